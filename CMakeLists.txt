@@ -1,0 +1,35 @@
+cmake_minimum_required(VERSION 3.25)
+project(iskra VERSION 0.1.0 LANGUAGES CXX
+        DESCRIPTION "Spark's RDD, DataFrame and MLlib in C++20 on MPI")
+
+option(ISKRA_BUILD_APPS "Build the programs and examples" ${PROJECT_IS_TOP_LEVEL})
+option(ISKRA_BUILD_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(ISKRA_WARNINGS_AS_ERRORS "Fail on compiler warnings" ${PROJECT_IS_TOP_LEVEL})
+set(ISKRA_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+if(PROJECT_IS_TOP_LEVEL)
+  if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+  endif()
+  find_program(CMAKE_CXX_COMPILER_LAUNCHER ccache)
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+endif()
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+include(GNUInstallDirs)
+include(cmake/dependencies.cmake)
+include(cmake/targets.cmake)
+
+add_subdirectory(engine)
+add_subdirectory(mllib)
+if(ISKRA_BUILD_APPS)
+  add_subdirectory(apps)
+endif()
+if(ISKRA_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+
+include(cmake/install.cmake)

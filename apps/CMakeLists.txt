@@ -1,0 +1,18 @@
+find_package(CLI11 CONFIG REQUIRED)
+
+# What the programs share: reports, and the command line and outputs of the workflows.
+file(GLOB shared_sources CONFIGURE_DEPENDS report/*.cpp workflow/*.cpp)
+add_library(iskra_apps STATIC ${shared_sources})
+target_include_directories(iskra_apps PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(iskra_apps
+  PUBLIC iskra::mllib nlohmann_json::nlohmann_json FastFloat::fast_float CLI11::CLI11)
+
+function(iskra_add_program name folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  add_executable(${name} ${sources})
+  target_link_libraries(${name} PRIVATE iskra_apps)
+  install(TARGETS ${name})
+endfunction()
+
+iskra_add_program(bike-sharing bike_sharing)
+add_subdirectory(examples)

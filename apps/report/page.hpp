@@ -1,0 +1,40 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace iskra::report {
+
+/// Text with every character that HTML or SVG could read as markup escaped.
+std::string escape(std::string_view text);
+
+/// A number for people: `digits` significant digits, and "undefined" for NaN.
+std::string number(double value, int digits = 4);
+
+/// The first row is the header.
+using Table = std::vector<std::vector<std::string>>;
+
+/// A table in aligned columns, for a terminal.
+std::string toText(const Table& table);
+
+/// One self-contained HTML page. Everything passed as text stays text.
+class Page {
+ public:
+  explicit Page(std::string title) : title_(std::move(title)) {}
+
+  void heading(std::string_view text);
+  void paragraph(std::string_view text);
+  void notice(std::string_view text);
+  void table(const Table& rows);
+  /// Side by side where the window is wide enough.
+  void charts(const std::vector<std::string>& figures);
+
+  std::string html() const;
+
+ private:
+  std::string title_;
+  std::string body_;
+};
+
+}  // namespace iskra::report

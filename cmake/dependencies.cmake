@@ -1,0 +1,10 @@
+# What a program that links Iskra needs too. The installed package reads this file as well.
+set(MPI_CXX_SKIP_MPICXX ON)
+find_package(MPI REQUIRED COMPONENTS CXX)
+find_package(Threads REQUIRED)
+find_package(Boost 1.81 CONFIG REQUIRED COMPONENTS serialization)
+find_package(Eigen3 3.4 CONFIG REQUIRED)
+find_package(fmt 9 CONFIG REQUIRED)
+find_package(hwy CONFIG REQUIRED)
+find_package(ZLIB REQUIRED)
+find_package(zstd CONFIG REQUIRED)

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstddef>
+
+/// The process's memory for buffers. Touching a fresh page costs more than most work done on it,
+/// so large blocks come from huge pages and are reused. Not thread-safe.
+namespace iskra::pool {
+
+inline constexpr std::size_t kAlignment = 64;
+
+void* allocate(std::size_t bytes);
+void release(void* block, std::size_t bytes) noexcept;
+
+/// Memory that is kept for reuse and still resident.
+std::size_t idleBytes();
+
+/// Hands the idle memory back to the operating system.
+void trim();
+
+}  // namespace iskra::pool

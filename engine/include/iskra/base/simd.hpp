@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <utility>
+
+#include "iskra/base/buffer.hpp"
+
+/// Sorting and searching on the widest instruction set that every rank has.
+namespace iskra::simd {
+
+/// The instruction sets of this processor, one bit each.
+std::int64_t supportedTargets();
+void restrictTargets(std::int64_t targets);
+
+void sort(std::span<std::uint64_t> words);
+
+/// `words` must not be empty.
+std::pair<std::uint64_t, std::uint64_t> minAndMax(std::span<const std::uint64_t> words);
+
+/// Finds where words fall among sorted bounds, comparing with several bounds at once.
+class BoundSearch {
+ public:
+  BoundSearch() = default;
+  explicit BoundSearch(std::span<const std::uint64_t> sortedBounds);
+
+  /// For each word, the number of bounds below it.
+  void countBelow(std::span<const std::uint64_t> words, std::uint32_t* counts) const;
+  /// The same for the `orderedWord` of each number.
+  void countBelow(std::span<const double> numbers, std::uint32_t* counts) const;
+
+ private:
+  /// A search tree with eight bounds a node, level after level.
+  Buffer<std::int64_t> nodes_;
+  int levels_ = 0;
+};
+
+}  // namespace iskra::simd

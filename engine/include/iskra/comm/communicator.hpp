@@ -1,0 +1,113 @@
+#pragma once
+
+#include <cstdint>
+#include <exception>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "iskra/base/bytes.hpp"
+#include "iskra/base/error.hpp"
+#include "iskra/base/function_ref.hpp"
+
+namespace iskra {
+
+/// What a rank believes a collective step to be. All ranks must believe the same.
+struct Call {
+  std::string name;
+  /// A hash of the arguments.
+  std::uint64_t fingerprint = 0;
+};
+
+/// An exception on its way from one rank to all.
+struct Failure {
+  std::string message;
+  /// Where in the data it happened. The earliest is the one reported.
+  std::int64_t order = 0;
+};
+
+/// What each rank contributed to a gather, in one buffer.
+struct Gathered {
+  Bytes bytes;
+  std::vector<ByteView> byRank;
+};
+
+/// The ranks of a job. Every collective starts with `agree`, so whatever the other ranks are doing,
+/// it completes or throws `Error` on all of them. Sizes are 64-bit.
+class Communicator {
+ public:
+  /// All ranks. MPI must be running: see `MpiSession`.
+  static Communicator world();
+  /// This rank alone.
+  static Communicator self();
+
+  Communicator(Communicator&&) noexcept;
+  ~Communicator();
+
+  int rank() const { return rank_; }
+  int size() const { return size_; }
+  int ranksOnHost() const { return ranksOnHost_; }
+  static std::string hostName();
+
+  /// Describes the exception being handled, naming this rank unless it is an `Error`.
+  Failure currentFailure(std::int64_t order = 0) const;
+
+  /// Throws on every rank if any has a failure, or if their calls differ.
+  void agree(const Call& call, const std::optional<Failure>& failure = {});
+
+  /// The last collective: answers the other ranks' calls with errors until all are leaving.
+  /// Returns the job's error, if it has one.
+  std::optional<std::string> leave(std::optional<Failure> failure);
+
+  /// Rank 0's bytes.
+  Bytes broadcast(const Call& call, ByteView bytes);
+  Gathered allGather(const Call& call, ByteView bytes);
+  /// Other ranks get nothing.
+  Gathered gatherToRoot(const Call& call, ByteView bytes);
+
+  /// Element by element, over all ranks.
+  void sumInPlace(const Call& call, std::span<std::int64_t> values);
+  void maxInPlace(const Call& call, std::span<std::int64_t> values);
+
+  /// Sums `values` over all ranks and leaves only share number `rank()` of the sum in `share`.
+  void sumShares(const Call& call, std::span<const std::int64_t> values,
+                 std::span<const std::size_t> shareSizes, std::span<std::int64_t> share);
+
+  /// One round of an exchange: sends `outgoing[r]` to rank r, and passes each non-empty buffer that
+  /// arrives to `receive`, one at a time. `receive` must not throw.
+  void exchange(const Call& call, std::span<const ByteView> outgoing,
+                FunctionRef<void(Bytes)> receive);
+
+  /// Seconds spent in `agree`, waiting for slower ranks.
+  double secondsWaiting() const { return secondsWaiting_; }
+
+ private:
+  struct Handle;
+  struct Verdict {
+    std::optional<std::string> error;
+    bool sameCall = true;
+  };
+
+  explicit Communicator(std::unique_ptr<Handle> handle);
+  Verdict compare(const Call& call, const std::optional<Failure>& failure);
+  std::string describeMismatch(const Call& call, std::int64_t signature);
+  Bytes broadcastFrom(int root, ByteView bytes);
+  std::vector<std::uint64_t> sizesOfAll(std::uint64_t size);
+
+  std::unique_ptr<Handle> handle_;
+  int rank_ = 0;
+  int size_ = 1;
+  int ranksOnHost_ = 1;
+  double secondsWaiting_ = 0;
+};
+
+/// Keeps MPI running. A process can have only one, once.
+class MpiSession {
+ public:
+  MpiSession(int& argc, char**& argv);
+  MpiSession(const MpiSession&) = delete;
+  ~MpiSession();
+};
+
+}  // namespace iskra

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "iskra/rdd/context.hpp"
+
+namespace iskra::io {
+
+struct InputFile {
+  std::string path;
+  std::uint64_t size = 0;
+
+  /// By the end of its name, as in Spark.
+  Compression compression() const;
+
+  static auto fields(auto& self) { return std::tie(self.path, self.size); }
+};
+
+/// Local: the files that a file, folder, pattern or comma-separated list names. In a folder or a
+/// pattern, names that start with '_' or '.' are left out. Throws `Error` if there is none.
+std::vector<InputFile> listFiles(const std::string& path);
+
+/// Some bytes of one file. A compressed file is never cut.
+struct FileRange {
+  std::size_t file;
+  std::uint64_t begin;
+  std::uint64_t end;
+};
+
+/// Files cut into partitions by their sizes alone.
+struct FileSplits {
+  /// `numPartitions` may be 0. Compressed files can leave fewer.
+  FileSplits(const detail::Job& job, std::vector<InputFile> inputs, int numPartitions);
+
+  std::vector<InputFile> files;
+  std::vector<std::vector<FileRange>> partitions;
+  detail::LayoutPtr layout;
+};
+
+/// A file's content from some offset on, decompressed if need be.
+class ByteSource {
+ public:
+  /// `offset` must be 0 for a compressed file.
+  static std::unique_ptr<ByteSource> open(const InputFile& file, std::uint64_t offset);
+
+  virtual ~ByteSource() = default;
+
+  /// Reads some bytes, or none at the end. Throws `Error` if the file is truncated or damaged.
+  virtual std::size_t read(std::span<std::byte> buffer) = 0;
+};
+
+}  // namespace iskra::io

@@ -1,0 +1,96 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "iskra/base/exact_sum.hpp"
+#include "iskra/comm/communicator.hpp"
+#include "iskra/rdd/settings.hpp"
+#include "iskra/store/store.hpp"
+
+namespace iskra {
+
+/// What one rank has done so far.
+struct Metrics {
+  /// Rows that reached the end of a stage.
+  std::int64_t rows = 0;
+  /// Rows written to shuffles between ranks, whether or not they left this one.
+  std::int64_t rowsShuffled = 0;
+  std::int64_t bytesSent = 0;
+  std::int64_t bytesSpilled = 0;
+  double secondsWaiting = 0;
+};
+
+namespace detail {
+
+/// One rank's part of an accumulator.
+struct Tally {
+  ExactSum counted;
+  /// From a pass whose rows may be computed again.
+  ExactSum tentative;
+};
+
+/// The state that all RDDs of a `Context` share, and the one place where users' functions run.
+class Job {
+ public:
+  Job(Communicator comm, const Settings& settings);
+  Job(const Job&) = delete;
+  ~Job();
+
+  int rank() const { return comm_.rank(); }
+  int ranks() const { return comm_.size(); }
+  Store& store() { return store_; }
+  Metrics& counters() { return counters_; }
+  Metrics metrics() const;
+
+  /// Throws `Error` inside a task, where the other ranks could never join a collective.
+  Communicator& comm();
+
+  /// Collective: runs `task` for each of this rank's `partitions` until one throws, then agrees.
+  void runTasks(const Call& call, std::span<const int> partitions, FunctionRef<void(int)> task);
+  /// Collective: runs `work`, then agrees.
+  void runLocal(const Call& call, FunctionRef<void()> work);
+
+  /// Shows some work in the progress bar and the trace, for as long as it lives.
+  class Stage {
+   public:
+    Stage(Job& job, std::string name, std::size_t steps);
+    Stage(const Stage&) = delete;
+    ~Stage();
+
+    void step();
+
+   private:
+    Job& job_;
+    std::string name_;
+    Metrics before_;
+    double start_ = 0;
+  };
+
+  /// Runs a pass that only looks ahead. Accumulators keep what it added only if it returns true.
+  void lookAhead(FunctionRef<bool()> pass);
+  /// Runs `work`, whose rows will not be computed again, so accumulators keep what it adds.
+  void computeOnce(FunctionRef<void()> work);
+
+  std::shared_ptr<Tally> newTally();
+  /// Where an accumulator adds now: nowhere if this rank only repeats what rank 0 does.
+  ExactSum* destination(Tally& tally) const;
+
+  /// Collective: writes the trace, if one was asked for.
+  void writeProfile();
+
+ private:
+  struct Monitor;
+  enum class Activity { kDriver, kLocal, kTask };
+
+  Communicator comm_;
+  Store store_;
+  Metrics counters_;
+  std::unique_ptr<Monitor> monitor_;
+  Activity activity_ = Activity::kDriver;
+  bool lookingAhead_ = false;
+  std::vector<std::weak_ptr<Tally>> tallies_;
+};
+
+}  // namespace detail
+}  // namespace iskra

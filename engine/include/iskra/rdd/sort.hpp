@@ -1,0 +1,144 @@
+#pragma once
+
+#include "iskra/rdd/gather.hpp"
+#include "iskra/rdd/sort_order.hpp"
+
+namespace iskra::detail {
+
+/// A stable sample sort: shuffle by key range, then sort each bucket while it is in cache.
+/// `KeyOf` is cheap, and gives a number or a reference.
+template <typename T, typename KeyOf>
+class Sorter {
+ public:
+  using K = std::remove_cvref_t<std::invoke_result_t<const KeyOf&, const T&>>;
+
+  Sorter(KeyOf keyOf, bool ascending) : keyOf_(std::move(keyOf)), order_(ascending) {}
+
+  /// Collective. The plan refers to this sorter.
+  Plan plan(Node& stage, int requested) const {
+    Node& source = stage.parent();
+    const int partitions = shufflePartitions(stage, requested);
+    const std::size_t perPartition = bucketsPerPartition(stage, partitions);
+    const std::size_t buckets = perPartition * static_cast<std::size_t>(partitions);
+    const auto splitters = chooseSplitters(source, buckets);
+    const LayoutPtr layout = Layout::even(stage.job(), partitions);
+    const BucketsPtr shuffled =
+        shuffle(stage, source, *layout, perPartition, [&](int, AnyStream rows, Scatter& scatter) {
+          scatterByRange(Stream<T>(std::move(rows)), *splitters, scatter);
+        });
+    return {layout, [this, &stage, shuffled, splitters, perPartition](int partition) {
+              return sortBuckets(*shuffled, *splitters,
+                                 static_cast<std::size_t>(partition) * perPartition, perPartition,
+                                 stage.job().store());
+            }};
+  }
+
+ private:
+  using Sample = typename Splitters<K>::Sample;
+  static constexpr std::size_t kSamplesPerBucket = 16;
+
+  /// Between `wanted` and twice as many keys, one from each equal stretch of rows, in one pass.
+  std::vector<Sample> sample(Stream<T> rows, std::size_t wanted, std::size_t maxBytes) const {
+    std::vector<Sample> samples;
+    std::uint64_t stride = 1;
+    std::uint64_t next = 0;
+    std::uint64_t passed = 0;
+    std::size_t bytes = 0;
+    while (const Batch<T> batch = rows.next()) {
+      while (next < passed + batch.size()) {
+        bytes += heapBytes(samples.emplace_back(keyOf_(batch[next - passed]), 0).first);
+        if (samples.size() % 2 == 0 && (samples.size() >= 2 * wanted || bytes > maxBytes)) {
+          for (std::size_t i = 0; i < samples.size() / 2; ++i) {
+            std::swap(samples[i], samples[2 * i + (mixBits(next + i) >> 63)]);
+          }
+          samples.resize(samples.size() / 2);
+          stride *= 2;
+          bytes /= 2;
+        }
+        // A random place in the stretch, since rows often repeat with a period.
+        next = samples.size() * stride + scaleHash(mixBits(mixBits(next + 1)), stride);
+      }
+      passed += batch.size();
+    }
+    for (Sample& drawn : samples) drawn.second = stride;
+    return samples;
+  }
+
+  std::shared_ptr<const Splitters<K>> chooseSplitters(Node& source, std::size_t buckets) const {
+    const auto sources = static_cast<std::size_t>(source.layout().size());
+    const std::size_t wanted = kSamplesPerBucket * buckets / sources + 1;
+    const auto sampleOf = [&](Stream<T> rows) {
+      return sample(std::move(rows), wanted, kBucketBytes / sources);
+    };
+    const auto append = [](std::vector<Sample>& all, const std::vector<Sample>& more) {
+      all.insert(all.end(), more.begin(), more.end());
+    };
+    std::vector<Sample> samples;
+    source.job().lookAhead([&] {
+      samples = summarizeAndMerge<std::vector<Sample>, T>(source, "sample keys", sampleOf, append);
+      return false;
+    });
+    std::shared_ptr<const Splitters<K>> splitters;
+    source.job().runLocal(source.call("sort"), [&] {
+      splitters = std::make_shared<Splitters<K>>(order_, samples, buckets);
+    });
+    return splitters;
+  }
+
+  void scatterByRange(Stream<T> rows, const Splitters<K>& splitters, Scatter& scatter) const {
+    Buffer<std::uint64_t> words;
+    Buffer<std::uint32_t> buckets;
+    while (const Batch<T> batch = rows.next()) {
+      const auto keyAt = [&](std::size_t i) -> decltype(auto) { return keyOf_(batch[i]); };
+      splitters.locate(batch.size(), keyAt, words, buckets);
+      scatter.add<T>(batch, [targets = buckets.data()](std::size_t i) { return targets[i]; });
+    }
+  }
+
+  Stream<T> sortBuckets(const Buckets& buckets, const Splitters<K>& splitters, std::size_t first,
+                        std::size_t count, Store& store) const {
+    for (std::size_t index = first; index < first + count; ++index) {
+      const Bucket& bucket = buckets[index];
+      if (bucket.rows == 0) continue;
+      Stream<T> rows = splitters.holdsOneKey(index) ? bucket.read<T>() : sortBucket(bucket, store);
+      while (const Batch<T> batch = rows.next()) co_yield batch;
+    }
+  }
+
+  Stream<T> sortBucket(const Bucket& bucket, Store& store) const {
+    const std::size_t parts = partsFor(std::max(bucket.bytes, bucket.rows * sizeof(T)));
+    return parts > 1 ? sortInParts(bucket, parts, store) : sortInMemory(bucket);
+  }
+
+  Stream<T> sortInParts(const Bucket& bucket, std::size_t parts, Store& store) const {
+    const Splitters<K> splitters(
+        order_, sample(bucket.read<T>(), kSamplesPerBucket * parts, kBucketBytes), parts);
+    const BucketsPtr split = scatterLocally(store, parts, [&](Scatter& scatter) {
+      scatterByRange(bucket.read<T>(), splitters, scatter);
+    });
+    Stream<T> rows = sortBuckets(*split, splitters, 0, parts, store);
+    while (const Batch<T> batch = rows.next()) co_yield batch;
+  }
+
+  Stream<T> sortInMemory(const Bucket& bucket) const {
+    Buffer<T> rows(bucket.rows);
+    T* next = rows.data();
+    for (const EncodedRows& run : bucket.runs()) {
+      Reader in(run.bytes);
+      decodeAll<T>(in, {std::exchange(next, next + run.rows), run.rows});
+    }
+    const auto keyAt = [this, all = rows.data()](std::size_t i) -> decltype(auto) {
+      return keyOf_(all[i]);
+    };
+    const RowSorter sorted(order_, rows.size(), keyAt);
+    Stream<T> output = generateRows<T>(rows.size(), [&sorted, all = rows.data()](std::size_t i) {
+      return std::move(all[sorted[i]]);
+    });
+    while (const Batch<T> batch = output.next()) co_yield batch;
+  }
+
+  KeyOf keyOf_;
+  SortOrder<K> order_;
+};
+
+}  // namespace iskra::detail

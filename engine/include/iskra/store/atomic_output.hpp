@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace iskra {
+
+/// A file or folder that is built under a hidden name beside its target, and appears there complete
+/// or not at all. Whatever is not published is removed.
+class AtomicOutput {
+ public:
+  explicit AtomicOutput(const std::string& target);
+  AtomicOutput(const AtomicOutput&) = delete;
+  ~AtomicOutput();
+
+  /// Where to build it. Nothing is there yet.
+  const std::string& draft() const { return draft_; }
+
+  /// Makes the draft a file with this content.
+  void write(std::string_view content) const;
+
+  /// Puts the draft in the place of the target.
+  void publish();
+
+ private:
+  std::string target_;
+  std::string draft_;
+};
+
+/// Replaces or creates the file at `path` in one step. Local.
+void writeFileAtomically(const std::string& path, std::string_view content);
+
+}  // namespace iskra

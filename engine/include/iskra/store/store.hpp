@@ -1,0 +1,96 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "iskra/base/buffer.hpp"
+#include "iskra/base/range_allocator.hpp"
+#include "iskra/store/file.hpp"
+
+namespace iskra {
+
+class Store;
+
+/// A claim on a store's memory, or on a range of its scratch file, until it is destroyed.
+class Lease {
+ public:
+  Lease() = default;
+  Lease(Lease&& other) noexcept { *this = std::move(other); }
+  Lease& operator=(Lease&& other) noexcept;
+  ~Lease();
+
+  explicit operator bool() const { return store_ != nullptr; }
+
+ private:
+  friend class Store;
+  friend class Block;
+
+  Store* store_ = nullptr;
+  std::size_t size_ = 0;
+  std::optional<std::size_t> fileOffset_;
+};
+
+/// Bytes kept in memory or, past the budget, on disk.
+class Block {
+ public:
+  std::size_t size() const { return lease_.size_; }
+
+  /// The view is valid while this block lives and `scratch` is left alone.
+  ByteView read(std::size_t offset, std::size_t size, Bytes& scratch) const;
+
+  /// Starts loading the beginning of a range into cache, if the block is in memory.
+  void prefetch(std::size_t offset, std::size_t size) const;
+
+ private:
+  friend class Store;
+
+  Lease lease_;
+  Bytes bytes_;
+};
+
+/// One rank's memory budget and the scratch file behind it. Stored data may fill two thirds of the
+/// budget, first come first served, which suits data that is scanned in order; the rest is for the
+/// work in hand.
+class Store {
+ public:
+  /// However small the budget, one result or group may take this much.
+  static constexpr std::size_t kSmallestLimit = std::size_t{16} << 20;
+
+  Store(std::size_t budget, std::string scratchFolder);
+  Store(const Store&) = delete;
+
+  std::size_t budget() const { return budget_; }
+  std::size_t spilledBytes() const { return spilled_; }
+
+  /// The most that a gathered result may take.
+  std::size_t resultLimit() const { return std::max(budget_, kSmallestLimit); }
+  /// The most that a hash table or group may take.
+  std::size_t workingLimit() const { return std::max(budget_ / 2, kSmallestLimit); }
+
+  /// Throws an `Error` saying that `what` needs more than `limit`.
+  [[noreturn]] static void failToFit(std::string_view what, std::size_t limit,
+                                     std::string_view advice);
+
+  /// Claims memory for stored data. The lease is empty if there is no room.
+  Lease tryReserve(std::size_t bytes);
+
+  Block keep(Bytes bytes);
+  Block spill(ByteView bytes);
+
+ private:
+  friend class Lease;
+  friend class Block;
+
+  std::size_t budget_;
+  std::size_t stored_ = 0;
+  std::size_t spilled_ = 0;
+  std::string scratchFolder_;
+  std::optional<File> scratch_;
+  RangeAllocator scratchSpace_;
+};
+
+/// The memory of this machine, or of its container if that is less.
+std::size_t availableMemory();
+
+}  // namespace iskra

@@ -1,0 +1,85 @@
+#include "iskra/base/pool.hpp"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <bit>
+#include <cstdlib>
+#include <new>
+
+#include "iskra/base/range_allocator.hpp"
+
+namespace iskra::pool {
+namespace {
+
+constexpr std::size_t kPage = 4096;
+constexpr std::size_t kHugePage = std::size_t{2} << 20;
+constexpr std::size_t kArenaBytes = std::size_t{256} << 20;
+
+#ifdef __SANITIZE_ADDRESS__
+constexpr std::size_t kSmallestPooled = ~std::size_t{0};  // Lets the sanitizer see every block.
+#else
+constexpr std::size_t kSmallestPooled = 2 * kPage;
+#endif
+
+std::size_t roundUp(std::size_t size, std::size_t unit) { return (size + unit - 1) / unit * unit; }
+
+struct Pool {
+  /// Used before and still resident, so preferred.
+  RangeAllocator warm;
+  RangeAllocator cold;
+  std::size_t warmBytes = 0;
+
+  std::size_t takeCold(std::size_t size) {
+    if (const auto start = cold.take(size)) return *start;
+    const std::size_t length = std::max(size, kArenaBytes);
+    void* arena = mmap(nullptr, length + kHugePage, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (arena == MAP_FAILED) throw std::bad_alloc();
+    madvise(arena, length + kHugePage, MADV_HUGEPAGE);
+    const std::size_t start = roundUp(std::bit_cast<std::size_t>(arena), kHugePage);
+    if (length > size) cold.give(start + size, length - size);
+    return start;
+  }
+};
+
+// Never destroyed, since static buffers may be released after it would be.
+Pool& instance() {
+  static Pool* const pool = new Pool;
+  return *pool;
+}
+
+}  // namespace
+
+void* allocate(std::size_t bytes) {
+  if (bytes < kSmallestPooled) return ::operator new(bytes, std::align_val_t{kAlignment});
+  Pool& pool = instance();
+  const std::size_t size = roundUp(bytes, kPage);
+  if (const auto start = pool.warm.take(size)) {
+    pool.warmBytes -= size;
+    return std::bit_cast<void*>(*start);
+  }
+  return std::bit_cast<void*>(pool.takeCold(size));
+}
+
+void release(void* block, std::size_t bytes) noexcept {
+  if (bytes < kSmallestPooled) return ::operator delete(block, std::align_val_t{kAlignment});
+  Pool& pool = instance();
+  const std::size_t size = roundUp(bytes, kPage);
+  pool.warm.give(std::bit_cast<std::size_t>(block), size);
+  pool.warmBytes += size;
+}
+
+std::size_t idleBytes() { return instance().warmBytes; }
+
+void trim() {
+  Pool& pool = instance();
+  for (const auto& [start, size] : pool.warm.freeRanges()) {
+    madvise(std::bit_cast<void*>(start), size, MADV_DONTNEED);
+    pool.cold.give(start, size);
+  }
+  pool.warm = {};
+  pool.warmBytes = 0;
+}
+
+}  // namespace iskra::pool

@@ -1,0 +1,262 @@
+#include "iskra/comm/communicator.hpp"
+
+#include <mpi.h>
+
+#include <array>
+#include <limits>
+#include <new>
+#include <numeric>
+
+#include "iskra/base/key.hpp"
+
+// MPI's default error handler stays in place: when the transport itself fails, ranks can no longer
+// agree on anything, and it prints the cause and ends the whole job.
+namespace iskra {
+namespace {
+
+constexpr std::int64_t kNone = std::numeric_limits<std::int64_t>::max();
+
+/// MPI counts are `int`, so anything longer travels in slices.
+constexpr std::size_t kSliceLength = std::size_t{1} << 27;
+
+template <typename T, typename Send>
+void forEachSlice(std::span<T> all, const Send& send) {
+  for (std::size_t start = 0; start < all.size(); start += kSliceLength) {
+    send(all.data() + start, static_cast<int>(std::min(kSliceLength, all.size() - start)));
+  }
+}
+
+Call withLength(const Call& call, std::size_t length) {
+  return {call.name, combineHashes(call.fingerprint, length)};
+}
+
+void reduceInPlace(std::span<std::int64_t> values, MPI_Op operation, MPI_Comm comm) {
+  forEachSlice(values, [&](std::int64_t* slice, int count) {
+    MPI_Allreduce(MPI_IN_PLACE, slice, count, MPI_INT64_T, operation, comm);
+  });
+}
+
+void broadcastInPlace(std::span<std::byte> bytes, int root, MPI_Comm comm) {
+  forEachSlice(bytes,
+               [&](std::byte* slice, int count) { MPI_Bcast(slice, count, MPI_BYTE, root, comm); });
+}
+
+void receiveInto(std::span<std::byte> bytes, int source, MPI_Comm comm) {
+  forEachSlice(bytes, [&](std::byte* slice, int count) {
+    MPI_Recv(slice, count, MPI_BYTE, source, 0, comm, MPI_STATUS_IGNORE);
+  });
+}
+
+/// Peers already count on this rank, so running out of memory here has to end the process.
+Bytes receiveBuffer(std::size_t size) noexcept { return Bytes(size); }
+
+Gathered gatherBuffer(const std::vector<std::uint64_t>& sizes) {
+  Gathered all{receiveBuffer(std::reduce(sizes.begin(), sizes.end())), {}};
+  const std::byte* start = all.bytes.data();
+  for (const std::uint64_t size : sizes)
+    all.byRank.emplace_back(std::exchange(start, start + size), size);
+  return all;
+}
+
+std::span<std::byte> slotOf(Gathered& all, int rank) {
+  const ByteView slot = all.byRank[static_cast<std::size_t>(rank)];
+  return {all.bytes.data() + (slot.data() - all.bytes.data()), slot.size()};
+}
+
+}  // namespace
+
+struct Communicator::Handle {
+  MPI_Comm comm;
+};
+
+Communicator Communicator::world() {
+  return Communicator(std::make_unique<Handle>(Handle{MPI_COMM_WORLD}));
+}
+
+Communicator Communicator::self() {
+  return Communicator(std::make_unique<Handle>(Handle{MPI_COMM_SELF}));
+}
+
+Communicator::Communicator(std::unique_ptr<Handle> handle) : handle_(std::move(handle)) {
+  MPI_Comm_rank(handle_->comm, &rank_);
+  MPI_Comm_size(handle_->comm, &size_);
+  MPI_Comm host = MPI_COMM_NULL;
+  MPI_Comm_split_type(handle_->comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host);
+  MPI_Comm_size(host, &ranksOnHost_);
+  MPI_Comm_free(&host);
+}
+
+Communicator::Communicator(Communicator&&) noexcept = default;
+Communicator::~Communicator() = default;
+
+std::string Communicator::hostName() {
+  std::array<char, MPI_MAX_PROCESSOR_NAME> name{};
+  int length = 0;
+  MPI_Get_processor_name(name.data(), &length);
+  return {name.data(), static_cast<std::size_t>(length)};
+}
+
+Failure Communicator::currentFailure(std::int64_t order) const {
+  std::string what;
+  try {
+    throw;
+  } catch (const Error& error) {
+    return {error.what(), order};
+  } catch (const std::bad_alloc&) {
+    what = "out of memory; lower ISKRA_MEMORY so that data spills sooner, or use more machines";
+  } catch (const std::exception& error) {
+    what = error.what();
+  } catch (...) {
+    what = "an exception that is not a std::exception";
+  }
+  return {fmt::format("{} (on rank {})", what, rank_), order};
+}
+
+Communicator::Verdict Communicator::compare(const Call& call,
+                                            const std::optional<Failure>& failure) {
+  const auto signature =
+      static_cast<std::int64_t>(combineHashes(hashBytes(asBytes(call.name)), call.fingerprint));
+  std::array<std::int64_t, 3> least{signature, ~signature,
+                                    failure ? failure->order * size_ + rank_ : kNone};
+  const double start = MPI_Wtime();
+  reduceInPlace(least, MPI_MIN, handle_->comm);
+  secondsWaiting_ += MPI_Wtime() - start;
+
+  Verdict verdict{.error = {}, .sameCall = least[0] == ~least[1]};
+  if (least[2] != kNone) {
+    const ByteView message = failure ? asBytes(failure->message) : ByteView{};
+    verdict.error = asText(broadcastFrom(static_cast<int>(least[2] % size_), message));
+  } else if (!verdict.sameCall) {
+    verdict.error = describeMismatch(call, signature);
+  }
+  return verdict;
+}
+
+std::string Communicator::describeMismatch(const Call& call, std::int64_t signature) {
+  std::int64_t rootSignature = signature;
+  MPI_Bcast(&rootSignature, 1, MPI_INT64_T, 0, handle_->comm);
+  std::int64_t other = signature != rootSignature ? rank_ : kNone;
+  reduceInPlace({&other, 1}, MPI_MIN, handle_->comm);
+  const std::string rootCall(asText(broadcastFrom(0, asBytes(call.name))));
+  const std::string otherCall(asText(broadcastFrom(static_cast<int>(other), asBytes(call.name))));
+  return fmt::format(
+      "ranks made different calls: rank 0 is in {}, but rank {} is in {}{}. Every rank must run "
+      "the same actions in the same order; is one of them inside `if (sc.isRoot())`?",
+      rootCall, other, otherCall, rootCall == otherCall ? " with other data or arguments" : "");
+}
+
+void Communicator::agree(const Call& call, const std::optional<Failure>& failure) {
+  if (const auto error = compare(call, failure).error) throw Error(*error);
+}
+
+std::optional<std::string> Communicator::leave(std::optional<Failure> failure) {
+  for (;;) {
+    Verdict verdict = compare({"the end of the program"}, failure);
+    if (verdict.sameCall) return verdict.error;
+    if (!failure && verdict.error) failure = Failure{*verdict.error};
+  }
+}
+
+Bytes Communicator::broadcastFrom(int root, ByteView bytes) {
+  std::uint64_t size = bytes.size();
+  MPI_Bcast(&size, 1, MPI_UINT64_T, root, handle_->comm);
+  Bytes copy = receiveBuffer(size);
+  if (rank_ == root) std::ranges::copy(bytes, copy.begin());
+  broadcastInPlace(copy, root, handle_->comm);
+  return copy;
+}
+
+Bytes Communicator::broadcast(const Call& call, ByteView bytes) {
+  agree(call);
+  return broadcastFrom(0, bytes);
+}
+
+std::vector<std::uint64_t> Communicator::sizesOfAll(std::uint64_t size) {
+  std::vector<std::uint64_t> sizes(static_cast<std::size_t>(size_));
+  MPI_Allgather(&size, 1, MPI_UINT64_T, sizes.data(), 1, MPI_UINT64_T, handle_->comm);
+  return sizes;
+}
+
+Gathered Communicator::allGather(const Call& call, ByteView bytes) {
+  agree(call);
+  Gathered all = gatherBuffer(sizesOfAll(bytes.size()));
+  std::ranges::copy(bytes, slotOf(all, rank_).begin());
+  if (all.bytes.size() > kSliceLength) {
+    for (int rank = 0; rank < size_; ++rank) {
+      broadcastInPlace(slotOf(all, rank), rank, handle_->comm);
+    }
+    return all;
+  }
+  std::vector<int> counts;
+  std::vector<int> starts;
+  for (const ByteView slot : all.byRank) {
+    counts.push_back(static_cast<int>(slot.size()));
+    starts.push_back(static_cast<int>(slot.data() - all.bytes.data()));
+  }
+  MPI_Allgatherv(MPI_IN_PLACE, 0, MPI_BYTE, all.bytes.data(), counts.data(), starts.data(),
+                 MPI_BYTE, handle_->comm);
+  return all;
+}
+
+Gathered Communicator::gatherToRoot(const Call& call, ByteView bytes) {
+  agree(call);
+  const std::vector<std::uint64_t> sizes = sizesOfAll(bytes.size());
+  if (rank_ != 0) {
+    forEachSlice(bytes, [&](const std::byte* slice, int count) {
+      MPI_Send(slice, count, MPI_BYTE, 0, 0, handle_->comm);
+    });
+    return {};
+  }
+  Gathered all = gatherBuffer(sizes);
+  std::ranges::copy(bytes, all.bytes.begin());
+  for (int rank = 1; rank < size_; ++rank) receiveInto(slotOf(all, rank), rank, handle_->comm);
+  return all;
+}
+
+void Communicator::sumInPlace(const Call& call, std::span<std::int64_t> values) {
+  agree(withLength(call, values.size()));
+  reduceInPlace(values, MPI_SUM, handle_->comm);
+}
+
+void Communicator::maxInPlace(const Call& call, std::span<std::int64_t> values) {
+  agree(withLength(call, ~values.size()));
+  reduceInPlace(values, MPI_MAX, handle_->comm);
+}
+
+void Communicator::sumShares(const Call& call, std::span<const std::int64_t> values,
+                             std::span<const std::size_t> shareSizes,
+                             std::span<std::int64_t> share) {
+  agree(withLength(call, hashBytes(std::as_bytes(shareSizes))));
+  if (values.size() > static_cast<std::size_t>(std::numeric_limits<int>::max())) {
+    fail("{}: {} values are more than ranks can sum at once", call.name, values.size());
+  }
+  const std::vector<int> counts(shareSizes.begin(), shareSizes.end());
+  MPI_Reduce_scatter(values.data(), share.data(), counts.data(), MPI_INT64_T, MPI_SUM,
+                     handle_->comm);
+}
+
+void Communicator::exchange(const Call& call, std::span<const ByteView> outgoing,
+                            FunctionRef<void(Bytes)> receive) {
+  agree(call);
+  std::vector<std::uint64_t> sizes;
+  for (const ByteView bytes : outgoing) sizes.push_back(bytes.size());
+  MPI_Alltoall(MPI_IN_PLACE, 1, MPI_UINT64_T, sizes.data(), 1, MPI_UINT64_T, handle_->comm);
+
+  std::vector<MPI_Request> sends;
+  for (int target = 0; target < size_; ++target) {
+    forEachSlice(
+        outgoing[static_cast<std::size_t>(target)], [&](const std::byte* slice, int count) {
+          MPI_Isend(slice, count, MPI_BYTE, target, 0, handle_->comm, &sends.emplace_back());
+        });
+  }
+  // Each rank starts with a different peer, so that no sender serves all at once.
+  for (int step = 0; step < size_; ++step) {
+    const int source = (rank_ + step) % size_;
+    Bytes bytes = receiveBuffer(sizes[static_cast<std::size_t>(source)]);
+    receiveInto(bytes, source, handle_->comm);
+    if (!bytes.empty()) receive(std::move(bytes));
+  }
+  MPI_Waitall(static_cast<int>(sends.size()), sends.data(), MPI_STATUSES_IGNORE);
+}
+
+}  // namespace iskra

@@ -1,0 +1,138 @@
+#include "iskra/io/input_files.hpp"
+
+#include <glob.h>
+
+#include <boost/algorithm/string/predicate.hpp>
+#include <filesystem>
+#include <ranges>
+
+#include "iskra/base/key.hpp"
+
+namespace iskra::io {
+namespace {
+namespace fs = std::filesystem;
+
+bool isHidden(const fs::path& path) {
+  const std::string name = path.filename();
+  return name.starts_with('_') || name.starts_with('.');
+}
+
+void addFile(const fs::path& path, std::vector<InputFile>& files) {
+  std::error_code error;
+  const fs::file_status status = fs::status(path, error);
+  if (error) fail("cannot open {}: {}; check the path", printable(path.native()), error.message());
+  if (fs::is_directory(status)) {
+    fail("{} is a folder inside the input folder; name the files to read, as in 'data/*/*.csv'",
+         printable(path.native()));
+  }
+  if (!fs::is_regular_file(status)) {
+    fail("{} is a pipe or a device, which ranks cannot share; save it to a file first",
+         printable(path.native()));
+  }
+  files.push_back({path, fs::file_size(path)});
+}
+
+void addFileOrFolder(const fs::path& path, std::vector<InputFile>& files) {
+  std::error_code error;
+  if (!fs::is_directory(path, error)) return addFile(path, files);
+  std::vector<fs::path> entries(fs::directory_iterator(path, error), {});
+  if (error)
+    fail("cannot list {}: {}; check its permissions", printable(path.native()), error.message());
+  std::erase_if(entries, isHidden);
+  std::ranges::sort(entries);
+  for (const fs::path& entry : entries) addFile(entry, files);
+}
+
+std::vector<fs::path> matches(const std::string& pattern) {
+  glob_t found{};
+  glob(pattern.c_str(), GLOB_BRACE | GLOB_NOSORT, nullptr, &found);
+  std::vector<fs::path> paths(found.gl_pathv, found.gl_pathv + found.gl_pathc);
+  globfree(&found);
+  std::erase_if(paths, isHidden);
+  std::ranges::sort(paths);
+  return paths;
+}
+
+/// The first comma that is not inside the braces of a pattern.
+std::size_t findSeparator(std::string_view path) {
+  int depth = 0;
+  for (std::size_t i = 0; i < path.size(); ++i) {
+    depth += path[i] == '{' ? 1 : path[i] == '}' ? -1 : 0;
+    if (path[i] == ',' && depth == 0) return i;
+  }
+  return std::string::npos;
+}
+
+}  // namespace
+
+Compression InputFile::compression() const {
+  if (boost::iends_with(path, ".gz")) return Compression::kGzip;
+  const bool zstd = boost::iends_with(path, ".zst") || boost::iends_with(path, ".zstd");
+  return zstd ? Compression::kZstd : Compression::kNone;
+}
+
+std::vector<InputFile> listFiles(const std::string& path) {
+  std::vector<InputFile> files;
+  std::error_code ignored;
+  for (std::string rest = path;;) {
+    const std::size_t comma = fs::exists(rest, ignored) ? std::string::npos : findSeparator(rest);
+    const std::string one = rest.substr(0, comma);
+    const std::size_t before = files.size();
+    if (one.find_first_of("*?[{") == std::string::npos || fs::exists(one, ignored)) {
+      addFileOrFolder(one, files);
+    } else {
+      for (const fs::path& match : matches(one)) addFileOrFolder(match, files);
+    }
+    if (files.size() == before) {
+      fail("no files match {}; check the path (names that start with '_' or '.' are skipped)",
+           printable(one));
+    }
+    if (comma == std::string::npos) return files;
+    rest.erase(0, comma + 1);
+  }
+}
+
+// The files are laid end to end and cut at equal distances.
+FileSplits::FileSplits(const detail::Job& job, std::vector<InputFile> inputs, int numPartitions)
+    : files(std::move(inputs)) {
+  constexpr std::uint64_t kUsualCompression = 4;
+  const auto lengthOf = [](const InputFile& file) {
+    return file.size * (file.compression() == Compression::kNone ? 1 : kUsualCompression);
+  };
+  std::uint64_t total = 0;
+  for (const InputFile& file : files) total += lengthOf(file);
+  const int count = numPartitions > 0 ? numPartitions : detail::partitionsForBytes(total);
+  const auto cut = [&](int partition) { return detail::cutPoint(total, partition, count); };
+
+  std::vector<std::vector<FileRange>> all(static_cast<std::size_t>(count));
+  std::uint64_t start = 0;
+  int partition = 0;
+  const auto partitionAt = [&](std::uint64_t position) -> auto& {
+    while (partition + 1 < count && cut(partition + 1) <= position) ++partition;
+    return all[static_cast<std::size_t>(partition)];
+  };
+  for (std::size_t index = 0; index < files.size(); ++index) {
+    const std::uint64_t end = start + lengthOf(files[index]);
+    if (files[index].compression() != Compression::kNone) {
+      partitionAt(start + (end - start) / 2)
+          .push_back({index, 0, std::numeric_limits<std::uint64_t>::max()});
+    } else {
+      for (std::uint64_t position = start; position < end; position = cut(partition + 1)) {
+        auto& ranges = partitionAt(position);
+        ranges.push_back({index, position - start, std::min(end, cut(partition + 1)) - start});
+      }
+    }
+    start = end;
+  }
+
+  const detail::LayoutPtr even = detail::Layout::even(job, count);
+  std::vector<int> owners;
+  for (std::size_t index = 0; index < all.size(); ++index) {
+    if (all[index].empty() && (total > 0 || index > 0)) continue;
+    owners.push_back(even->owners()[index]);
+    partitions.push_back(std::move(all[index]));
+  }
+  layout = std::make_shared<detail::Layout>(job, std::move(owners), count);
+}
+
+}  // namespace iskra::io

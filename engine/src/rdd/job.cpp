@@ -1,0 +1,164 @@
+#include "iskra/rdd/job.hpp"
+
+#include <array>
+#include <cstdlib>
+
+#include "iskra/base/simd.hpp"
+#include "rdd/progress_bar.hpp"
+#include "rdd/trace.hpp"
+
+namespace iskra::detail {
+namespace {
+
+/// Sets a variable until the end of the scope.
+template <typename T>
+class Scoped {
+ public:
+  Scoped(T& variable, T value) : variable_(variable), old_(std::exchange(variable, value)) {}
+  Scoped(const Scoped&) = delete;
+  ~Scoped() { variable_ = old_; }
+
+ private:
+  T& variable_;
+  T old_;
+};
+
+// The rest is for the operating system's file cache and the program's own data.
+std::size_t budgetFor(const Settings& settings, const Communicator& comm) {
+  if (settings.memory > 0) return settings.memory;
+  return availableMemory() / 4 * 3 / static_cast<std::size_t>(comm.ranksOnHost());
+}
+
+// /tmp is often in memory, which is no place to spill to.
+std::string scratchFor(const Settings& settings) {
+  if (!settings.scratch.empty()) return settings.scratch;
+  const char* folder = std::getenv("TMPDIR");
+  return folder != nullptr && *folder != '\0' ? folder : "/var/tmp";
+}
+
+// Vector width decides the order of floating-point sums, so all ranks must use the same.
+void agreeOnInstructionSet(Communicator& comm) {
+  const std::int64_t own = simd::supportedTargets();
+  const Gathered all = comm.allGather({"start-up"}, std::as_bytes(std::span(&own, 1)));
+  std::int64_t common = own;
+  for (Reader in(all.bytes); in.remaining() > 0;) {
+    std::int64_t targets = 0;
+    in.read(&targets, sizeof targets);
+    common &= targets;
+  }
+  if (common != own) simd::restrictTargets(common);
+}
+
+}  // namespace
+
+struct Job::Monitor {
+  std::optional<ProgressBar> bar;
+  std::optional<Trace> trace;
+};
+
+Job::Job(Communicator comm, const Settings& settings)
+    : comm_(std::move(comm)),
+      store_(budgetFor(settings, comm_), scratchFor(settings)),
+      monitor_(std::make_unique<Monitor>()) {
+  agreeOnInstructionSet(comm_);
+  if (rank() == 0 && errorsGoToTerminal()) monitor_->bar.emplace();
+  if (!settings.profile.empty()) monitor_->trace.emplace(settings.profile);
+}
+
+Job::~Job() = default;
+
+Metrics Job::metrics() const {
+  Metrics metrics = counters_;
+  metrics.bytesSpilled = static_cast<std::int64_t>(store_.spilledBytes());
+  metrics.secondsWaiting = comm_.secondsWaiting();
+  return metrics;
+}
+
+Communicator& Job::comm() {
+  if (activity_ != Activity::kDriver) {
+    fail(
+        "an action was called inside a function given to another operation, as in "
+        "a.map([=](auto x) {{ return x * b.count(); }}); run it first and capture its result");
+  }
+  return comm_;
+}
+
+void Job::runTasks(const Call& call, std::span<const int> partitions, FunctionRef<void(int)> task) {
+  Communicator& ranks = comm();
+  Stage stage(*this, call.name, partitions.size());
+  std::optional<Failure> failure;
+  for (const int partition : partitions) {
+    try {
+      const Scoped inTask(activity_, Activity::kTask);
+      task(partition);
+      stage.step();
+    } catch (...) {
+      failure = ranks.currentFailure(partition);
+      break;
+    }
+  }
+  ranks.agree(call, failure);
+}
+
+void Job::runLocal(const Call& call, FunctionRef<void()> work) {
+  Communicator& ranks = comm();
+  std::optional<Failure> failure;
+  try {
+    const Scoped local(activity_, Activity::kLocal);
+    work();
+  } catch (...) {
+    failure = ranks.currentFailure();
+  }
+  ranks.agree(call, failure);
+}
+
+void Job::lookAhead(FunctionRef<bool()> pass) {
+  for (const auto& weak : tallies_) {
+    if (const auto tally = weak.lock()) tally->tentative = {};
+  }
+  const Scoped looking(lookingAhead_, true);
+  if (!pass()) return;
+  for (const auto& weak : tallies_) {
+    if (const auto tally = weak.lock()) tally->counted.add(tally->tentative);
+  }
+}
+
+void Job::computeOnce(FunctionRef<void()> work) {
+  const Scoped counting(lookingAhead_, false);
+  work();
+}
+
+std::shared_ptr<Tally> Job::newTally() {
+  std::erase_if(tallies_, [](const auto& weak) { return weak.expired(); });
+  auto tally = std::make_shared<Tally>();
+  tallies_.push_back(tally);
+  return tally;
+}
+
+ExactSum* Job::destination(Tally& tally) const {
+  if (activity_ != Activity::kTask && rank() != 0) return nullptr;
+  return lookingAhead_ ? &tally.tentative : &tally.counted;
+}
+
+void Job::writeProfile() {
+  if (monitor_->trace) monitor_->trace->write(*this);
+}
+
+Job::Stage::Stage(Job& job, std::string name, std::size_t steps)
+    : job_(job), name_(std::move(name)), before_(job.metrics()) {
+  Monitor& monitor = *job_.monitor_;
+  if (monitor.bar) monitor.bar->begin(name_, steps);
+  if (monitor.trace) start_ = monitor.trace->microseconds();
+}
+
+void Job::Stage::step() {
+  if (job_.monitor_->bar) job_.monitor_->bar->step();
+}
+
+Job::Stage::~Stage() {
+  Monitor& monitor = *job_.monitor_;
+  if (monitor.bar) monitor.bar->end();
+  if (monitor.trace) monitor.trace->record(name_, start_, before_, job_.metrics());
+}
+
+}  // namespace iskra::detail

@@ -1,0 +1,197 @@
+#include "iskra/rdd/statistics.hpp"
+
+#include <cmath>
+
+#include "iskra/base/simd.hpp"
+#include "iskra/rdd/gather.hpp"
+
+namespace iskra {
+namespace {
+
+constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
+
+/// Runs several sums side by side, since each addition would otherwise wait for the last.
+template <typename Term>
+double sumInLanes(std::span<const double> values, const Term& term) {
+  constexpr std::size_t kLanes = 8;
+  std::array<double, kLanes> lanes{};
+  for (; values.size() >= kLanes; values = values.subspan(kLanes)) {
+    for (std::size_t lane = 0; lane < kLanes; ++lane) lanes[lane] += term(values[lane]);
+  }
+  double sum = 0;
+  for (const double lane : lanes) sum += lane;
+  for (const double value : values) sum += term(value);
+  return sum;
+}
+
+WideSum wideSumOf(std::span<const double> values) {
+  constexpr std::size_t kLanes = 8;
+  std::array<double, kLanes> sums{};
+  std::array<double, kLanes> errors{};
+  for (; values.size() >= kLanes; values = values.subspan(kLanes)) {
+    for (std::size_t lane = 0; lane < kLanes; ++lane) {
+      WideSum wide{sums[lane], errors[lane]};
+      wide.add(values[lane]);
+      sums[lane] = wide.sum;
+      errors[lane] = wide.error;
+    }
+  }
+  WideSum total;
+  for (std::size_t lane = 0; lane < kLanes; ++lane) total.add({sums[lane], errors[lane]});
+  for (const double value : values) total.add(value);
+  return total;
+}
+
+/// Passes on runs of a fixed length, so that rounding does not depend on where batches end.
+template <typename Use>
+void forEachRun(Stream<double> numbers, const Use& use) {
+  constexpr std::size_t kRun = 512;
+  Buffer<double> pending;
+  while (Batch<double> batch = numbers.next()) {
+    while (batch) {
+      const Batch<double> part = batch.slice(0, kRun - pending.size());
+      batch = batch.slice(part.size(), batch.size());
+      if (part.size() == kRun) {
+        use(part);
+        continue;
+      }
+      pending.append(part);
+      if (pending.size() < kRun) continue;
+      use(pending);
+      pending.clear();
+    }
+  }
+  use(pending);
+}
+
+StatCounter statsWhere(detail::Node& numbers, bool skipNan) {
+  const auto summarize = [skipNan](Stream<double> rows) {
+    const auto isNumber = [](double value) { return !std::isnan(value); };
+    StatCounter counter;
+    forEachRun(skipNan ? detail::filterRows(std::move(rows), isNumber) : std::move(rows),
+               [&](std::span<const double> run) { counter.add(run); });
+    return counter;
+  };
+  return detail::summarizeAndMerge<StatCounter, double>(
+      numbers, "stats", summarize, [](StatCounter& a, const StatCounter& b) { a.merge(b); });
+}
+
+}  // namespace
+
+double WideSum::value(double divisor) const {
+  const double quotient = sum / divisor;
+  if (!std::isfinite(quotient)) return quotient;
+  return quotient + (std::fma(-quotient, divisor, sum) + error) / divisor;
+}
+
+void StatCounter::add(std::span<const double> values) {
+  if (values.empty()) return;
+  const auto size = static_cast<double>(values.size());
+  StatCounter run;
+  run.count_ = std::ssize(values);
+  run.sum_ = wideSumOf(values);
+  const double pivot = run.pivot_ = run.sum_.sum / size;
+  const double offset = run.offset_ =
+      sumInLanes(values, [=](double x) { return x - pivot; }) / size;
+  run.squares_ =
+      sumInLanes(values, [=](double x) { return (x - pivot - offset) * (x - pivot - offset); });
+  for (const double value : values) {
+    run.min_ = std::min(run.min_, value);
+    run.max_ = std::max(run.max_, value);
+  }
+  if (std::isnan(pivot) && std::ranges::any_of(values, [](double x) { return std::isnan(x); })) {
+    run.min_ = run.max_ = kNan;
+  }
+  merge(run);
+}
+
+void StatCounter::merge(const StatCounter& other) {
+  if (other.count_ == 0) return;
+  if (count_ == 0) {
+    *this = other;
+    return;
+  }
+  const double share =
+      static_cast<double>(other.count_) / static_cast<double>(count_ + other.count_);
+  const double gap = (other.pivot_ - pivot_) + (other.offset_ - offset_);
+  squares_ += other.squares_ + gap * gap * static_cast<double>(count_) * share;
+  offset_ += gap * share;
+  count_ += other.count_;
+  sum_.add(other.sum_);
+  min_ = std::isnan(other.min_) ? kNan : std::min(min_, other.min_);
+  max_ = std::isnan(other.max_) ? kNan : std::max(max_, other.max_);
+}
+
+double StatCounter::variance() const { return squares_ / static_cast<double>(count_); }
+double StatCounter::stdev() const { return std::sqrt(variance()); }
+double StatCounter::sampleVariance() const {
+  return count_ > 1 ? squares_ / static_cast<double>(count_ - 1) : kNan;
+}
+double StatCounter::sampleStdev() const { return std::sqrt(sampleVariance()); }
+
+namespace detail {
+
+double sumOf(Node& numbers) {
+  const auto summarize = [](Stream<double> rows) {
+    WideSum sum;
+    forEachRun(std::move(rows), [&](std::span<const double> run) { sum.add(wideSumOf(run)); });
+    return sum;
+  };
+  return summarizeAndMerge<WideSum, double>(numbers, "sum", summarize,
+                                            [](WideSum& a, const WideSum& b) { a.add(b); })
+      .value();
+}
+
+StatCounter statsOf(Node& numbers) { return statsWhere(numbers, false); }
+
+Histogram histogramOf(Node& numbers, int buckets) {
+  constexpr int kMostBuckets = 1 << 24;
+  if (buckets < 1 || buckets > kMostBuckets) {
+    fail("histogram: buckets is {}; it must be from 1 to {}", buckets, kMostBuckets);
+  }
+  StatCounter range;
+  numbers.job().lookAhead([&] {
+    range = statsWhere(numbers, true);
+    return false;
+  });
+  const double width = range.max() - range.min();
+  if (!std::isfinite(width)) {
+    fail("histogram: the RDD {}; give the buckets' edges instead of their number",
+         range.count() == 0 ? "has no numbers" : "has an infinite range");
+  }
+  Histogram histogram;
+  for (int i = 0; i < (width > 0 ? buckets : 1); ++i) {
+    histogram.edges.push_back(std::min(range.max(), range.min() + i * (width / buckets)));
+  }
+  histogram.edges.push_back(range.max());
+  histogram.counts = histogramOf(numbers, histogram.edges);
+  return histogram;
+}
+
+std::vector<std::int64_t> histogramOf(Node& numbers, const std::vector<double>& edges) {
+  const auto outOfOrder = [](double a, double b) { return !(a <= b); };
+  if (edges.size() < 2 || std::ranges::adjacent_find(edges, outOfOrder) != edges.end()) {
+    fail("histogram: give at least two edges, in ascending order");
+  }
+  // With each inner and lower edge one step lower, "bounds below x" is x's bucket plus one.
+  Buffer<std::uint64_t> words;
+  words.generate(edges.size(), [&](std::size_t i) {
+    return orderedWord(edges[i]) - (i + 1 < edges.size() ? 1 : 0);
+  });
+  const simd::BoundSearch search(words);
+  Buffer<std::uint32_t> slots;
+  std::vector<std::int64_t> counts(edges.size() + 1);
+  numbers.scan("histogram", [&](int, AnyStream partition) {
+    Stream<double> rows(std::move(partition));
+    while (const Batch<double> batch = rows.next()) {
+      slots.resize(batch.size());
+      search.countBelow(batch, slots.data());
+      for (const std::uint32_t slot : slots) ++counts[slot];
+    }
+  });
+  numbers.job().comm().sumInPlace(numbers.call("histogram"), counts);
+  return {counts.begin() + 1, counts.end() - 1};
+}
+
+}  // namespace detail
+}  // namespace iskra

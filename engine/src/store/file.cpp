@@ -1,0 +1,96 @@
+#include "iskra/store/file.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstring>
+
+#include "iskra/base/error.hpp"
+
+namespace iskra {
+
+File::File(int descriptor, std::string name, std::string_view action, std::string_view advice)
+    : descriptor_(descriptor), name_(std::move(name)), advice_(advice) {
+  if (descriptor_ < 0) failTo(action);
+}
+
+File File::open(const std::string& path) {
+  std::string name = printable(path);
+  return {::open(path.c_str(), O_RDONLY | O_CLOEXEC), std::move(name), "open",
+          "check the path and its permissions"};
+}
+
+File File::create(const std::string& path, std::string name) {
+  return {::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666), std::move(name),
+          "write", "choose a folder that exists, is writable and has room"};
+}
+
+File File::scratch(const std::string& folder) {
+  std::string name = "a scratch file in " + printable(folder);
+  std::string path = folder + "/iskra-XXXXXX";
+  File file(mkostemp(path.data(), O_CLOEXEC), std::move(name), "create",
+            "set ISKRA_SCRATCH to a writable folder with more room, or raise ISKRA_MEMORY");
+  unlink(path.c_str());
+  return file;
+}
+
+File::~File() {
+  if (descriptor_ >= 0) close(descriptor_);
+}
+
+void File::failTo(std::string_view action) const {
+  fail("cannot {} {}: {}; {}", action, name_, std::strerror(errno), advice_);
+}
+
+std::size_t File::size() const {
+  struct stat status {};
+  if (fstat(descriptor_, &status) != 0) failTo("read");
+  return static_cast<std::size_t>(status.st_size);
+}
+
+std::size_t File::readSome(std::size_t offset, std::span<std::byte> bytes) const {
+  std::size_t done = 0;
+  while (done < bytes.size()) {
+    const ssize_t count = pread(descriptor_, bytes.data() + done, bytes.size() - done,
+                                static_cast<off_t>(offset + done));
+    if (count == 0) break;
+    if (count < 0 && errno != EINTR) failTo("read");
+    if (count > 0) done += static_cast<std::size_t>(count);
+  }
+  return done;
+}
+
+void File::read(std::size_t offset, std::span<std::byte> bytes) const {
+  if (readSome(offset, bytes) < bytes.size()) {
+    fail("{} ends sooner than expected; it is truncated, or changed while the job ran", name_);
+  }
+}
+
+void File::write(std::size_t offset, ByteView bytes) {
+  for (std::size_t done = 0; done < bytes.size();) {
+    const ssize_t count = pwrite(descriptor_, bytes.data() + done, bytes.size() - done,
+                                 static_cast<off_t>(offset + done));
+    if (count < 0 && errno != EINTR) failTo("write");
+    if (count > 0) done += static_cast<std::size_t>(count);
+  }
+}
+
+void File::append(ByteView bytes) {
+  write(appended_, bytes);
+  appended_ += bytes.size();
+}
+
+void File::sync() {
+  if (fsync(descriptor_) != 0) failTo("write");
+}
+
+std::string readFile(const std::string& path) {
+  const File file = File::open(path);
+  std::string content(file.size(), '\0');
+  file.read(0, std::as_writable_bytes(std::span(content)));
+  return content;
+}
+
+}  // namespace iskra

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <variant>
+
+#include "tree/binning.hpp"
+
+namespace iskra::ml {
+
+using RowIndex = std::uint32_t;
+
+/// The bins of one rank's rows, twice: by row to build histograms, by column to split nodes.
+template <typename Bin>
+struct BinMatrix {
+  Buffer<Bin> byRow;
+  std::vector<Buffer<Bin>> columns;
+  /// The distance between rows. It keeps a short row within one cache line.
+  std::size_t stride = 0;
+};
+
+/// One rank's training rows, binned once and shared by all the trees of a model.
+struct BinnedRows {
+  /// Collective. Throws `Error` at a category out of range, or if the rows do not fit in memory.
+  BinnedRows(const Instances& data, std::vector<FeatureBins> bins);
+
+  std::size_t size() const { return labels.size(); }
+
+  Context context;
+  std::int64_t totalRows;
+  std::vector<FeatureBins> features;
+  /// Where each feature's bins start in a histogram, and then the number of all bins.
+  std::vector<std::uint32_t> offsets;
+  std::variant<BinMatrix<std::uint8_t>, BinMatrix<std::uint16_t>> matrix;
+  Buffer<double> labels;
+};
+
+}  // namespace iskra::ml

@@ -1,0 +1,56 @@
+#pragma once
+
+#include "iskra/mllib/tree/tree.hpp"
+#include "tree/binned_rows.hpp"
+
+namespace iskra::ml {
+
+/// The best way found so far to split a node.
+struct Split {
+  int feature = -1;
+  double gain = 0;
+  /// Bins up to this one go left, unless there are `leftCategories`.
+  std::uint32_t lastLeftBin = 0;
+  std::vector<int> leftCategories{};
+  /// The sizes of the two sides, over all ranks, in any unit.
+  double leftSize = 0;
+  double rightSize = 0;
+  bool leftCanSplit = false;
+  bool rightCanSplit = false;
+
+  static auto fields(auto& self) {
+    return std::tie(self.feature, self.gain, self.lastLeftBin, self.leftCategories, self.leftSize,
+                    self.rightSize, self.leftCanSplit, self.rightCanSplit);
+  }
+};
+
+/// What a tree is fitted to. Histograms hold integers, so their sums cannot depend on how rows are
+/// spread over ranks, and a child's can be had by subtraction.
+class Criterion {
+ public:
+  virtual ~Criterion() = default;
+
+  /// The number of words in each bin.
+  virtual std::size_t width() const = 0;
+
+  /// Adds this rank's `rows` to a histogram of all features.
+  virtual void accumulate(std::span<const RowIndex> rows, std::int64_t* histogram) const = 0;
+
+  /// Replaces `best` if this feature has a split that gains strictly more.
+  virtual void improve(int feature, const std::int64_t* bins, Split& best) const = 0;
+};
+
+/// A tree's splits, without the values of its nodes.
+struct GrownTree {
+  /// Level by level.
+  std::vector<TreeNode> nodes;
+  /// This rank's rows, arranged so that each node's are together, and in order within a leaf.
+  Buffer<RowIndex> rows;
+  std::vector<std::span<const RowIndex>> rowsOfNode;
+};
+
+/// Collective: grows one tree on this rank's `rows`, which ascend.
+GrownTree growTree(const BinnedRows& data, const Criterion& criterion, Buffer<RowIndex> rows,
+                   int maxDepth);
+
+}  // namespace iskra::ml

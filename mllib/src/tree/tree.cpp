@@ -1,0 +1,83 @@
+#include "iskra/mllib/tree/tree.hpp"
+
+#include "iskra/io/text_output.hpp"
+
+namespace iskra {
+namespace {
+
+std::string numberText(double value) {
+  std::string text;
+  io::appendNumber(text, value);
+  return text;
+}
+
+std::string condition(const TreeNode& node, bool left) {
+  if (node.leftCategories.empty()) {
+    return fmt::format("(feature {} {} {})", node.feature, left ? "<=" : ">",
+                       numberText(node.threshold));
+  }
+  std::string categories;
+  for (const int category : node.leftCategories) {
+    categories += (categories.empty() ? "" : ",") + numberText(category);
+  }
+  return fmt::format("(feature {} {} {{{}}})", node.feature, left ? "in" : "not in", categories);
+}
+
+void describeNode(const std::vector<TreeNode>& nodes, int index, const std::string& indent,
+                  std::string& text) {
+  const TreeNode& node = nodes[static_cast<std::size_t>(index)];
+  if (node.isLeaf()) {
+    text += fmt::format("{}Predict: {}\n", indent, numberText(node.prediction));
+    return;
+  }
+  text += fmt::format("{}If {}\n", indent, condition(node, true));
+  describeNode(nodes, node.left, indent + ' ', text);
+  text += fmt::format("{}Else {}\n", indent, condition(node, false));
+  describeNode(nodes, node.left + 1, indent + ' ', text);
+}
+
+}  // namespace
+
+bool TreeNode::goesLeft(double value) const {
+  if (leftCategories.empty()) return value <= threshold;
+  return std::binary_search(leftCategories.begin(), leftCategories.end(), value);
+}
+
+Tree::Tree(std::vector<TreeNode> nodes, int numFeatures)
+    : nodes_(std::move(nodes)), numFeatures_(numFeatures) {
+  std::vector<int> depths{0};
+  for (std::size_t index = 0; index < std::min(nodes_.size(), depths.size()); ++index) {
+    const TreeNode& node = nodes_[index];
+    if (!std::isfinite(node.prediction + node.threshold * 0) || !std::isfinite(node.impurity) ||
+        !std::isfinite(node.gain)) {
+      fail("node {} of a tree holds a number that is not finite", index);
+    }
+    if (node.isLeaf()) continue;
+    if (node.feature >= numFeatures || std::cmp_not_equal(node.left, depths.size()) ||
+        !std::ranges::is_sorted(node.leftCategories) || depths[index] == kMaxTreeDepth) {
+      fail("node {} of a tree has an impossible feature, child, category or depth", index);
+    }
+    depth_ = depths[index] + 1;
+    depths.insert(depths.end(), 2, depth_);
+  }
+  if (depths.size() != nodes_.size() || numFeatures < 1) {
+    fail("a tree lists {} nodes over {} features, but links {}", nodes_.size(), numFeatures,
+         depths.size());
+  }
+}
+
+const TreeNode& Tree::leafFor(const Vector& features) const {
+  const TreeNode* node = nodes_.data();
+  while (!node->isLeaf()) {
+    node = nodes_.data() + node->left + static_cast<int>(!node->goesLeft(features[node->feature]));
+  }
+  return *node;
+}
+
+std::string Tree::describe() const {
+  std::string text;
+  describeNode(nodes_, 0, "  ", text);
+  return text;
+}
+
+}  // namespace iskra

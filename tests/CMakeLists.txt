@@ -1,0 +1,52 @@
+find_package(GTest CONFIG REQUIRED)
+find_package(rapidcheck CONFIG REQUIRED)
+find_package(Python3 3.11 REQUIRED COMPONENTS Interpreter)
+
+set(ISKRA_SHARED_DIR ${PROJECT_SOURCE_DIR}/../shared CACHE PATH
+    "The folder of real data sets; tests that need them are skipped without it")
+if(DEFINED ENV{ISKRA_SHARED_DIR})
+  set(ISKRA_SHARED_DIR $ENV{ISKRA_SHARED_DIR})
+endif()
+set(test_environment
+    OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
+    RC_PARAMS=seed=1 PYTHONDONTWRITEBYTECODE=1 ASAN_OPTIONS=detect_leaks=0
+    ISKRA_SHARED_DIR=${ISKRA_SHARED_DIR} ISKRA_BUILD_DIR=${PROJECT_BINARY_DIR})
+
+add_subdirectory(bench)
+add_executable(probe programs/probe.cpp)
+target_link_libraries(probe PRIVATE iskra::engine)
+
+# Tests compile in half the time at this level, and the libraries under test stay optimised.
+add_compile_options(-O1)
+
+add_library(test_support STATIC support/main.cpp support/support.cpp)
+target_include_directories(test_support PUBLIC .)
+target_link_libraries(test_support PUBLIC iskra::engine GTest::gmock rapidcheck)
+
+# Builds the tests in a folder into one program, and runs it on each number of ranks.
+function(iskra_add_mpi_tests folder)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  add_executable(${folder}-tests ${sources})
+  target_link_libraries(${folder}-tests PRIVATE test_support ${ARGN})
+  foreach(ranks 1 2 3 5)
+    add_test(NAME ${folder}.np${ranks}
+             COMMAND ${MPIEXEC_EXECUTABLE} -n ${ranks} $<TARGET_FILE:${folder}-tests>
+                     --gtest_brief=1 --gtest_color=no)
+    set_tests_properties(${folder}.np${ranks} PROPERTIES TIMEOUT 300 ENVIRONMENT "${test_environment}")
+  endforeach()
+endfunction()
+
+iskra_add_mpi_tests(engine)
+iskra_add_mpi_tests(mllib iskra::mllib nlohmann_json::nlohmann_json)
+
+# These run whole programs, as users do.
+file(GLOB scripts CONFIGURE_DEPENDS programs/*_test.py)
+foreach(script ${scripts})
+  get_filename_component(name ${script} NAME_WE)
+  add_test(NAME ${name} COMMAND Python3::Interpreter ${script})
+  set_tests_properties(${name} PROPERTIES
+    TIMEOUT 900 SKIP_RETURN_CODE 77 ENVIRONMENT "${test_environment}")
+  if(name MATCHES "^slow_")
+    set_tests_properties(${name} PROPERTIES LABELS slow)
+  endif()
+endforeach()

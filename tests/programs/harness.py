@@ -1,0 +1,86 @@
+"""Runs the built programs as a user would."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+SOURCE = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("ISKRA_BUILD_DIR", SOURCE / "build"))
+SHARED = Path(os.environ.get("ISKRA_SHARED_DIR", SOURCE.parent / "shared"))
+
+needs_shared = unittest.skipUnless((SHARED / "data").is_dir(), "the real data sets are absent")
+
+
+def command(program, *arguments, ranks=None):
+    launcher = ["mpirun", "--quiet", "-np", str(ranks)] if ranks else []
+    return [*launcher, str(BUILD / "bin" / program), *map(str, arguments)]
+
+
+class ProgramTest(unittest.TestCase):
+    def setUp(self):
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+
+    def write(self, name, content):
+        path = self.folder / name
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    def launch(self, program, *arguments, ranks=None, timeout=120, **environment):
+        return subprocess.run(
+            command(program, *arguments, ranks=ranks),
+            cwd=self.folder,
+            env=os.environ | environment,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            timeout=timeout,
+        )
+
+    def output(self, *arguments, **options):
+        result = self.launch(*arguments, **options)
+        self.assertEqual(result.returncode, 0, result.stderr)
+        return result.stdout
+
+    def assert_fails(self, result, *texts):
+        """One message, whatever the number of ranks, and no results."""
+        self.assertEqual(result.returncode, 1, result.stderr)
+        self.assertEqual(result.stderr.count("error:"), 1, result.stderr)
+        self.assertEqual(result.stdout, "")
+        for text in texts:
+            self.assertIn(text, result.stderr)
+
+    def workflow(self, program, *arguments, ranks=None):
+        """The bytes of a workflow's results.json."""
+        self.output(program, *arguments, "--out", "out", ranks=ranks)
+        return (self.folder / "out" / "results.json").read_bytes()
+
+    def assert_matches(self, actual, expected, tolerance_at, path=""):
+        """Every figure of `expected`; tolerance_at(path) is relative, or None to skip the path."""
+        tolerance = tolerance_at(path)
+        if tolerance is None:
+            return
+        if isinstance(expected, dict):
+            for key, value in expected.items():
+                self.assert_matches(actual.get(key), value, tolerance_at, f"{path}/{key}")
+        elif isinstance(expected, list):
+            self.assertEqual(len(actual), len(expected), path)
+            for index, value in enumerate(expected):
+                self.assert_matches(actual[index], value, tolerance_at, f"{path}/{index}")
+        elif isinstance(expected, float):
+            self.assertAlmostEqual(actual, expected, delta=tolerance * abs(expected), msg=path)
+        else:
+            self.assertEqual(actual, expected, path)
+
+
+def spark_figures(name):
+    return json.loads((SHARED / "reference" / "expected" / f"{name}.json").read_text())
+
+
+def main():
+    result = unittest.main(exit=False, verbosity=2).result
+    all_skipped = len(result.skipped) == result.testsRun
+    sys.exit(1 if not result.wasSuccessful() else 77 if all_skipped else 0)
