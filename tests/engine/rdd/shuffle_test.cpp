@@ -98,6 +98,14 @@ TEST(Shuffle, CartesianPairsEachRowWithAllOthers) {
               ElementsAre(Pair(0, 'a'), Pair(0, 'b'), Pair(1, 'a'), Pair(1, 'b')));
 }
 
+TEST(Sort, OrderedInputMovesOnlyToKeepEqualKeysTogether) {
+  const Pairs rows =
+      sc().range(0, 100, 1, 10).keyBy([](int64_t i) { return i < 15 || i >= 42 ? i : 15; });
+  EXPECT_EQ(rowsShuffledBy([&] { EXPECT_EQ(rows.sortByKey().collect(), rows.collect()); }), 22);
+  EXPECT_THAT(rows.sortByKey().glom().map([](const auto& part) { return part.size(); }).take(5),
+              ElementsAre(10, 32, 0, 0, 8));
+}
+
 template <typename KeyOf>
 void expectStableSort(KeyOf keyOf) {
   using Row = std::pair<std::invoke_result_t<KeyOf, int64_t>, int64_t>;

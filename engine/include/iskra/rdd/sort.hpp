@@ -1,7 +1,7 @@
 #pragma once
 
 #include "iskra/rdd/gather.hpp"
-#include "iskra/rdd/sort_order.hpp"
+#include "iskra/rdd/presorted.hpp"
 
 namespace iskra::detail {
 
@@ -20,7 +20,15 @@ class Sorter {
     const int partitions = shufflePartitions(stage, requested);
     const std::size_t perPartition = bucketsPerPartition(stage, partitions);
     const std::size_t buckets = perPartition * static_cast<std::size_t>(partitions);
-    const auto splitters = chooseSplitters(source, buckets);
+    const Survey found = survey(source, buckets);
+    std::optional<std::vector<int>> homes;
+    std::shared_ptr<const Splitters<K>> splitters;
+    stage.job().runLocal(source.call("sort"), [&] {
+      if (requested == 0) homes = homesOfFirstKeys(found.second, order_);
+      if (!homes) splitters = std::make_shared<Splitters<K>>(order_, found.first, buckets);
+    });
+    if (homes) return planPresorted<T>(stage, *homes, keyOf_, order_);
+
     const LayoutPtr layout = Layout::even(stage.job(), partitions);
     const BucketsPtr shuffled =
         shuffle(stage, source, *layout, perPartition, [&](int, AnyStream rows, Scatter& scatter) {
@@ -64,25 +72,28 @@ class Sorter {
     return samples;
   }
 
-  std::shared_ptr<const Splitters<K>> chooseSplitters(Node& source, std::size_t buckets) const {
+  using Survey = std::pair<std::vector<Sample>, std::vector<KeySpan<K>>>;
+
+  /// Collective: samples of all keys, and each partition's span.
+  Survey survey(Node& source, std::size_t buckets) const {
     const auto sources = static_cast<std::size_t>(source.layout().size());
     const std::size_t wanted = kSamplesPerBucket * buckets / sources + 1;
-    const auto sampleOf = [&](Stream<T> rows) {
-      return sample(std::move(rows), wanted, kBucketBytes / sources);
+    const auto surveyOne = [&](Stream<T> rows) {
+      KeySpan<K> span;
+      auto samples =
+          sample(span.watch(std::move(rows), keyOf_, order_), wanted, kBucketBytes / sources);
+      return Survey(std::move(samples), {std::move(span)});
     };
-    const auto append = [](std::vector<Sample>& all, const std::vector<Sample>& more) {
-      all.insert(all.end(), more.begin(), more.end());
+    const auto append = [](Survey& all, const Survey& more) {
+      all.first.insert(all.first.end(), more.first.begin(), more.first.end());
+      all.second.insert(all.second.end(), more.second.begin(), more.second.end());
     };
-    std::vector<Sample> samples;
+    Survey all;
     source.job().lookAhead([&] {
-      samples = summarizeAndMerge<std::vector<Sample>, T>(source, "sample keys", sampleOf, append);
+      all = summarizeAndMerge<Survey, T>(source, "sample keys", surveyOne, append);
       return false;
     });
-    std::shared_ptr<const Splitters<K>> splitters;
-    source.job().runLocal(source.call("sort"), [&] {
-      splitters = std::make_shared<Splitters<K>>(order_, samples, buckets);
-    });
-    return splitters;
+    return all;
   }
 
   void scatterByRange(Stream<T> rows, const Splitters<K>& splitters, Scatter& scatter) const {
