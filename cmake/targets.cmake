@@ -13,6 +13,7 @@ if(ISKRA_WARNINGS_AS_ERRORS)
 endif()
 if(ISKRA_SANITIZE)
   add_compile_options(-fsanitize=${ISKRA_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_compile_definitions(ISKRA_SANITIZED)
   add_link_options(-fsanitize=${ISKRA_SANITIZE})
 endif()
 

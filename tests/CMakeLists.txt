@@ -16,6 +16,19 @@ add_subdirectory(bench)
 add_executable(probe programs/probe.cpp)
 target_link_libraries(probe PRIVATE iskra::engine)
 
+# Fuzzers need Clang and ISKRA_SANITIZE=address,undefined,fuzzer-no-link; otherwise they only compile.
+file(GLOB fuzzers CONFIGURE_DEPENDS fuzz/*.cpp)
+foreach(source ${fuzzers})
+  get_filename_component(name ${source} NAME_WE)
+  if(ISKRA_SANITIZE MATCHES fuzzer)
+    add_executable(${name} ${source})
+    target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(${name} OBJECT ${source})
+  endif()
+  target_link_libraries(${name} PRIVATE iskra::mllib)
+endforeach()
+
 # Tests compile in half the time at this level, and the libraries under test stay optimised.
 add_compile_options(-O1)
 
@@ -28,7 +41,7 @@ function(iskra_add_mpi_tests folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   add_executable(${folder}-tests ${sources})
   target_link_libraries(${folder}-tests PRIVATE test_support ${ARGN})
-  foreach(ranks 1 2 3 5)
+  foreach(ranks 1 2 3 5 8)
     add_test(NAME ${folder}.np${ranks}
              COMMAND ${MPIEXEC_EXECUTABLE} -n ${ranks} $<TARGET_FILE:${folder}-tests>
                      --gtest_brief=1 --gtest_color=no)
@@ -36,7 +49,7 @@ function(iskra_add_mpi_tests folder)
   endforeach()
 endfunction()
 
-iskra_add_mpi_tests(engine)
+iskra_add_mpi_tests(engine nlohmann_json::nlohmann_json)
 iskra_add_mpi_tests(mllib iskra::mllib nlohmann_json::nlohmann_json)
 
 # These run whole programs, as users do.

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "iskra/base/error.hpp"
+#include "iskra/frame/data_frame.hpp"
 
 namespace iskra::report {
 namespace {
@@ -52,6 +52,26 @@ std::string number(double value, int digits) {
   if (std::isnan(value)) return "undefined";
   const bool whole = std::abs(value) >= std::pow(10, digits) - 1 && std::abs(value) < 1e12;
   return whole ? fmt::format("{:.0f}", value) : fmt::format("{:.{}g}", value, digits);
+}
+
+Table summaryTable(const std::vector<ColumnSummary>& columns) {
+  const auto text = [](const Value& value) -> std::string {
+    constexpr std::size_t kLongest = 24;
+    if (value.isNull()) return "";
+    if (value.type() == DataType::kDouble && !std::isnan(value.as<double>()))
+      return number(value.as<double>(), 6);
+    std::string shown = value.toString();
+    if (shown.size() <= kLongest) return shown;
+    std::size_t end = kLongest - 3;
+    while (end > 0 && (shown[end] & 0xC0) == 0x80) --end;
+    return shown.substr(0, end) + "...";
+  };
+  Table table{{"column", "type", "nulls", "mean", "stddev", "min", "max"}};
+  for (const ColumnSummary& column : columns) {
+    table.push_back({column.name, std::string(typeName(column.type)), std::to_string(column.nulls),
+                     text(column.mean), text(column.stddev), text(column.min), text(column.max)});
+  }
+  return table;
 }
 
 std::string toText(const Table& table) {

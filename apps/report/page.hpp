@@ -4,6 +4,10 @@
 #include <string_view>
 #include <vector>
 
+namespace iskra {
+struct ColumnSummary;
+}
+
 namespace iskra::report {
 
 /// Text with every character that HTML or SVG could read as markup escaped.
@@ -14,6 +18,9 @@ std::string number(double value, int digits = 4);
 
 /// The first row is the header.
 using Table = std::vector<std::vector<std::string>>;
+
+/// A row for each column of a DataFrame.
+Table summaryTable(const std::vector<ColumnSummary>& columns);
 
 /// A table in aligned columns, for a terminal.
 std::string toText(const Table& table);

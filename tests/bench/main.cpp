@@ -17,7 +17,7 @@ int main(int argc, char** argv) {
     app.add_option("--bins", bench.bins);
     app.add_option("--repeat", bench.repeat);
     if (!iskra::apps::parseCommandLine(sc, app, argc, argv)) return;
-    if (!runShuffleJob(bench) && !runLearningJob(bench))
+    if (!runShuffleJob(bench) && !runFrameJob(bench) && !runLearningJob(bench))
       iskra::fail("there is no job {}", iskra::inQuotes(bench.job));
   });
 }

@@ -1,18 +1,13 @@
 #include "iskra/base/codec.hpp"
 
+#include <boost/archive/detail/archive_serializer_map.hpp>
+#include <boost/archive/impl/archive_serializer_map.ipp>
 #include <boost/core/demangle.hpp>
 
+template class boost::archive::detail::archive_serializer_map<iskra::detail::OutArchive>;
+template class boost::archive::detail::archive_serializer_map<iskra::detail::InArchive>;
+
 namespace iskra::detail {
-
-std::streamsize ArchiveStream::xsputn(const char* source, std::streamsize size) {
-  writer_->write(source, static_cast<std::size_t>(size));
-  return size;
-}
-
-std::streamsize ArchiveStream::xsgetn(char* target, std::streamsize size) {
-  reader_->read(target, static_cast<std::size_t>(size));
-  return size;
-}
 
 std::string demangle(const std::type_info& type) { return boost::core::demangle(type.name()); }
 

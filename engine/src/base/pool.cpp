@@ -16,10 +16,10 @@ constexpr std::size_t kPage = 4096;
 constexpr std::size_t kHugePage = std::size_t{2} << 20;
 constexpr std::size_t kArenaBytes = std::size_t{256} << 20;
 
-#ifdef __SANITIZE_ADDRESS__
+#ifdef ISKRA_SANITIZED
 constexpr std::size_t kSmallestPooled = ~std::size_t{0};  // Lets the sanitizer see every block.
 #else
-constexpr std::size_t kSmallestPooled = 2 * kPage;
+constexpr std::size_t kSmallestPooled = 1024;
 #endif
 
 std::size_t roundUp(std::size_t size, std::size_t unit) { return (size + unit - 1) / unit * unit; }
@@ -54,7 +54,7 @@ Pool& instance() {
 void* allocate(std::size_t bytes) {
   if (bytes < kSmallestPooled) return ::operator new(bytes, std::align_val_t{kAlignment});
   Pool& pool = instance();
-  const std::size_t size = roundUp(bytes, kPage);
+  const std::size_t size = roundUp(bytes, kAlignment);
   if (const auto start = pool.warm.take(size)) {
     pool.warmBytes -= size;
     return std::bit_cast<void*>(*start);
@@ -65,7 +65,7 @@ void* allocate(std::size_t bytes) {
 void release(void* block, std::size_t bytes) noexcept {
   if (bytes < kSmallestPooled) return ::operator delete(block, std::align_val_t{kAlignment});
   Pool& pool = instance();
-  const std::size_t size = roundUp(bytes, kPage);
+  const std::size_t size = roundUp(bytes, kAlignment);
   pool.warm.give(std::bit_cast<std::size_t>(block), size);
   pool.warmBytes += size;
 }
@@ -75,7 +75,9 @@ std::size_t idleBytes() { return instance().warmBytes; }
 void trim() {
   Pool& pool = instance();
   for (const auto& [start, size] : pool.warm.freeRanges()) {
-    madvise(std::bit_cast<void*>(start), size, MADV_DONTNEED);
+    const std::size_t first = roundUp(start, kPage);
+    const std::size_t end = (start + size) / kPage * kPage;
+    if (first < end) madvise(std::bit_cast<void*>(first), end - first, MADV_DONTNEED);
     pool.cold.give(start, size);
   }
   pool.warm = {};

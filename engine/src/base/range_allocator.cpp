@@ -2,31 +2,39 @@
 
 namespace iskra {
 
+void RangeAllocator::add(std::size_t start, std::size_t size) {
+  byStart_.emplace(start, size);
+  bySize_.emplace(size, start);
+}
+
+void RangeAllocator::remove(std::size_t start, std::size_t size) {
+  byStart_.erase(start);
+  bySize_.erase({size, start});
+}
+
 std::optional<std::size_t> RangeAllocator::take(std::size_t size) {
-  for (auto range = free_.begin(); range != free_.end(); ++range) {
-    const auto [start, available] = *range;
-    if (available < size) continue;
-    range = free_.erase(range);
-    if (available > size) free_.emplace_hint(range, start + size, available - size);
-    return start;
-  }
-  return std::nullopt;
+  const auto found = bySize_.lower_bound({size, 0});
+  if (found == bySize_.end()) return std::nullopt;
+  const auto [available, start] = *found;
+  remove(start, available);
+  if (available > size) add(start + size, available - size);
+  return start;
 }
 
 void RangeAllocator::give(std::size_t start, std::size_t size) {
-  auto next = free_.lower_bound(start);
-  if (next != free_.end() && next->first == start + size) {
+  if (const auto next = byStart_.find(start + size); next != byStart_.end()) {
     size += next->second;
-    next = free_.erase(next);
+    remove(next->first, next->second);
   }
-  if (next != free_.begin()) {
-    auto& [previousStart, previousSize] = *std::prev(next);
+  if (const auto next = byStart_.lower_bound(start); next != byStart_.begin()) {
+    const auto [previousStart, previousSize] = *std::prev(next);
     if (previousStart + previousSize == start) {
-      previousSize += size;
-      return;
+      remove(previousStart, previousSize);
+      start = previousStart;
+      size += previousSize;
     }
   }
-  free_.emplace_hint(next, start, size);
+  add(start, size);
 }
 
 }  // namespace iskra

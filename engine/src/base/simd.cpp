@@ -58,15 +58,17 @@ void descendNumbers(const std::int64_t* level, int levels, const double* numbers
   }
 }
 
-void extremes(const std::uint64_t* words, std::size_t size, std::uint64_t* range) {
-  std::uint64_t least = words[0];
-  std::uint64_t greatest = words[0];
+/// Of the words with the bits of `flip` inverted, which turns signed order into unsigned.
+void extremes(const std::uint64_t* words, std::size_t size, std::uint64_t flip,
+              std::uint64_t* range) {
+  std::uint64_t least = words[0] ^ flip;
+  std::uint64_t greatest = least;
   for (std::size_t i = 0; i < size; ++i) {
-    least = std::min(least, words[i]);
-    greatest = std::max(greatest, words[i]);
+    least = std::min(least, words[i] ^ flip);
+    greatest = std::max(greatest, words[i] ^ flip);
   }
-  range[0] = least;
-  range[1] = greatest;
+  range[0] = least ^ flip;
+  range[1] = greatest ^ flip;
 }
 
 }  // namespace iskra::simd::HWY_NAMESPACE
@@ -90,7 +92,14 @@ void sort(std::span<std::uint64_t> words) {
 
 std::pair<std::uint64_t, std::uint64_t> minAndMax(std::span<const std::uint64_t> words) {
   std::array<std::uint64_t, 2> range{};
-  HWY_DYNAMIC_DISPATCH(extremes)(words.data(), words.size(), range.data());
+  HWY_DYNAMIC_DISPATCH(extremes)(words.data(), words.size(), 0, range.data());
+  return {range[0], range[1]};
+}
+
+std::pair<std::int64_t, std::int64_t> minAndMax(std::span<const std::int64_t> words) {
+  std::array<std::uint64_t, 2> range{};
+  HWY_DYNAMIC_DISPATCH(extremes)
+  (reinterpret_cast<const std::uint64_t*>(words.data()), words.size(), kSignBit, range.data());
   return {range[0], range[1]};
 }
 

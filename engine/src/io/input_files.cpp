@@ -93,7 +93,8 @@ std::vector<InputFile> listFiles(const std::string& path) {
 }
 
 // The files are laid end to end and cut at equal distances.
-FileSplits::FileSplits(const detail::Job& job, std::vector<InputFile> inputs, int numPartitions)
+FileSplits::FileSplits(const detail::Job& job, std::vector<InputFile> inputs, int numPartitions,
+                       SplitRules rules)
     : files(std::move(inputs)) {
   constexpr std::uint64_t kUsualCompression = 4;
   const auto lengthOf = [](const InputFile& file) {
@@ -101,7 +102,11 @@ FileSplits::FileSplits(const detail::Job& job, std::vector<InputFile> inputs, in
   };
   std::uint64_t total = 0;
   for (const InputFile& file : files) total += lengthOf(file);
-  const int count = numPartitions > 0 ? numPartitions : detail::partitionsForBytes(total);
+  const std::uint64_t most =
+      std::bit_floor(std::clamp<std::uint64_t>(total / rules.smallestBytes, 1, kMaxPartitions));
+  const int count = numPartitions > 0
+                        ? numPartitions
+                        : std::min(detail::partitionsForBytes(total), static_cast<int>(most));
   const auto cut = [&](int partition) { return detail::cutPoint(total, partition, count); };
 
   std::vector<std::vector<FileRange>> all(static_cast<std::size_t>(count));
@@ -113,7 +118,7 @@ FileSplits::FileSplits(const detail::Job& job, std::vector<InputFile> inputs, in
   };
   for (std::size_t index = 0; index < files.size(); ++index) {
     const std::uint64_t end = start + lengthOf(files[index]);
-    if (files[index].compression() != Compression::kNone) {
+    if (rules.wholeFiles || files[index].compression() != Compression::kNone) {
       partitionAt(start + (end - start) / 2)
           .push_back({index, 0, std::numeric_limits<std::uint64_t>::max()});
     } else {

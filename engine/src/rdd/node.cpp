@@ -141,8 +141,8 @@ std::string Node::describe() const {
     if (node->plan_) text += fmt::format(" ({} partitions)", node->plan_->layout->size());
     text += repeated ? " [as above]\n" : node->cached() ? " [cached]\n" : "\n";
     if (repeated) continue;
-    for (auto parent = node->parents_.rbegin(); parent != node->parents_.rend(); ++parent) {
-      open.emplace_back(parent->get(), std::min<std::size_t>(indent + 2, 80));
+    for (std::size_t i = node->parents_.size(); i-- > 0;) {
+      open.emplace_back(&node->parent(i), std::min<std::size_t>(indent + 2, 80));
     }
   }
   return text;

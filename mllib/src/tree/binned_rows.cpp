@@ -76,6 +76,7 @@ void fill(const Instances& data, BinnedRows& binned, BinMatrix<Bin>& matrix) {
   });
 
   std::vector<Binner> binners;
+  binners.reserve(features);
   for (const FeatureBins& feature : binned.features) binners.emplace_back(feature, binners.size());
   Buffer<std::uint32_t> bins;
   data.blocks({.dense = true}).foreachPartition([&](Stream<InstanceBlock>& blocks) {

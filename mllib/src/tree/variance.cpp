@@ -44,7 +44,7 @@ struct Range {
 };
 
 Range rangeOf(detail::Job& job, std::span<const double> values) {
-  Range range{INFINITY, -INFINITY};
+  Range range{HUGE_VAL, -HUGE_VAL};
   for (const double value : values)
     range = {std::min(range.least, value), std::max(range.greatest, value)};
   const Gathered all =

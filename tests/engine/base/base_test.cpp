@@ -6,7 +6,7 @@
 namespace iskra::test {
 namespace {
 struct Outside {
-  std::shared_ptr<std::string> text;
+  std::shared_ptr<Reading> text;
   int number = 0;
 };
 struct Plain {
@@ -18,7 +18,7 @@ struct Plain {
 namespace boost::serialization {
 template <typename Archive>
 void serialize(Archive& archive, iskra::test::Outside& value, unsigned /*version*/) {
-  archive& value.number;
+  archive& value.text& value.number;
 }
 }  // namespace boost::serialization
 
@@ -55,13 +55,13 @@ TEST(Codec, ValuesFromOneReusedSlotStayDistinct) {
     decodeInto(in, slot);
     EXPECT_EQ(slot, Reading(id));
   }
-  EXPECT_EQ(roundTrip(Outside{nullptr, 7}).number, 7);
+  EXPECT_EQ(*roundTrip(Outside{std::make_shared<Reading>(5), 7}).text, Reading(5));
   EXPECT_EQ(roundTrip(std::optional<Reading>()), std::nullopt);
 }
 
 TEST(Keys, ZerosAreOneKeyAndSoAreNans) {
   const double nan = std::nan("1");
-  const auto rows = sc().parallelize<double>({0.0, nan, -0.0, -std::nan("2"), 1.0, -INFINITY});
+  const auto rows = sc().parallelize<double>({0.0, nan, -0.0, -std::nan("2"), 1.0, -HUGE_VAL});
   const auto keys = rows.distinct().sortBy(std::identity()).collect();
   EXPECT_THAT(keys, testing::ElementsAre(-INFINITY, 0.0, 1.0, testing::IsNan()));
   EXPECT_EQ(rows.map([](double x) { return std::tuple(x, 1); }).distinct().count(), 4);
@@ -93,7 +93,7 @@ TEST(ExactSum, LosesNothing) {
   EXPECT_THAT(sumOf({INFINITY, -INFINITY}), testing::IsNan());
 }
 
-TEST(RangeAllocator, ReusesTheLowestGapAndJoinsNeighbours) {
+TEST(RangeAllocator, ReusesGapsAndJoinsNeighbours) {
   RangeAllocator ranges;
   ranges.give(0, 30);
   for (const std::size_t start : {0, 10, 20}) EXPECT_EQ(ranges.take(10), start);

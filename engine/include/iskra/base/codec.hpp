@@ -70,8 +70,8 @@ inline constexpr std::size_t kAllocationOverhead = 24;
 }  // namespace detail
 
 /// How values of a type travel and are stored. Numbers, strings, Eigen vectors, and pairs, tuples,
-/// optionals and containers of them go field by field, as do types that list their `fields`.
-/// Any other type goes through its Boost `serialize`.
+/// optionals, variants and containers of them go field by field, as do types that list their
+/// `fields`. Any other type goes through its Boost `serialize`.
 template <typename T>
 struct Codec {
   static constexpr bool kEncodable = detail::BoostSerializable<T>;
@@ -238,6 +238,27 @@ struct Codec<std::optional<T>> {
     return value ? iskra::heapBytes(*value) : 0;
   }
   static std::string name() { return Codec<T>::name() + "?"; }
+};
+
+template <typename... Types>
+struct Codec<std::variant<Types...>> {
+  using Variant = std::variant<Types...>;
+  static constexpr bool kEncodable = (Codec<Types>::kEncodable && ...), kRaw = false;
+  static constexpr bool kOpaque = (Codec<Types>::kOpaque || ...);
+
+  static void write(Writer& out, const Variant& value) {
+    out.writeLength(value.index());
+    std::visit([&](const auto& held) { encode(out, held); }, value);
+  }
+  static void read(Reader& in, Variant& value) {
+    [&, index = in.readLength()]<std::size_t... I>(std::index_sequence<I...>) {
+      ((I == index ? decodeInto(in, value.template emplace<I>()) : void()), ...);
+    }(std::index_sequence_for<Types...>());
+  }
+  static std::size_t heapBytes(const Variant& value) {
+    return std::visit([](const auto& held) { return iskra::heapBytes(held); }, value);
+  }
+  static std::string name() { return "one of " + Codec<std::tuple<Types...>>::name(); }
 };
 
 template <detail::Contiguous T>

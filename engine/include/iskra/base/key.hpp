@@ -68,6 +68,8 @@ std::uint64_t hashKey(const K& key) {
     return hashBytes(asBytes(key));
   } else if constexpr (detail::kIsA<K, std::optional>) {
     return key ? combineHashes(1, hashKey(*key)) : 0;
+  } else if constexpr (detail::kIsA<K, std::variant>) {
+    return std::visit([](const auto& held) { return hashKey(held); }, key);
   } else if constexpr (detail::List<K>) {
     std::uint64_t hash = 0;
     for (const typename K::value_type& element : key) hash = combineHashes(hash, hashKey(element));

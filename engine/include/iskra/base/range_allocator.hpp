@@ -3,21 +3,26 @@
 #include <cstddef>
 #include <map>
 #include <optional>
+#include <set>
 
 namespace iskra {
 
-/// Tracks the free ranges of an address space or a file. Always takes the lowest range that fits,
-/// which keeps the part in use compact.
+/// Tracks the free ranges of an address space or a file. Takes the smallest range that fits, which
+/// keeps the part in use compact.
 class RangeAllocator {
  public:
   std::optional<std::size_t> take(std::size_t size);
   void give(std::size_t start, std::size_t size);
 
   /// Sizes by start.
-  const std::map<std::size_t, std::size_t>& freeRanges() const { return free_; }
+  const std::map<std::size_t, std::size_t>& freeRanges() const { return byStart_; }
 
  private:
-  std::map<std::size_t, std::size_t> free_;
+  void add(std::size_t start, std::size_t size);
+  void remove(std::size_t start, std::size_t size);
+
+  std::map<std::size_t, std::size_t> byStart_;
+  std::set<std::pair<std::size_t, std::size_t>> bySize_;
 };
 
 }  // namespace iskra

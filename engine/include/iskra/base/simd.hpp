@@ -17,6 +17,7 @@ void sort(std::span<std::uint64_t> words);
 
 /// `words` must not be empty.
 std::pair<std::uint64_t, std::uint64_t> minAndMax(std::span<const std::uint64_t> words);
+std::pair<std::int64_t, std::int64_t> minAndMax(std::span<const std::int64_t> words);
 
 /// Finds where words fall among sorted bounds, comparing with several bounds at once.
 class BoundSearch {

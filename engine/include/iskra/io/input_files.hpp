@@ -25,10 +25,18 @@ struct FileRange {
   std::uint64_t end;
 };
 
+struct SplitRules {
+  /// Cut no file, as if all were compressed.
+  bool wholeFiles = false;
+  /// Unless a count is asked for, make no partition smaller than this.
+  std::uint64_t smallestBytes = 1;
+};
+
 /// Files cut into partitions by their sizes alone.
 struct FileSplits {
   /// `numPartitions` may be 0. Compressed files can leave fewer.
-  FileSplits(const detail::Job& job, std::vector<InputFile> inputs, int numPartitions);
+  FileSplits(const detail::Job& job, std::vector<InputFile> inputs, int numPartitions,
+             SplitRules rules = {});
 
   std::vector<InputFile> files;
   std::vector<std::vector<FileRange>> partitions;

@@ -115,7 +115,7 @@ void combineAndScatter(Stream<std::pair<K, V>> input, const Create& create, cons
     }
     scatter.add(
         batch.size(), [batch, router](std::size_t i) { return router(hashKey(batch[i].first)); },
-        [batch, &create](Writer& out, std::size_t i) {
+        [&, batch](Writer& out, std::size_t i) {
           if constexpr (std::is_same_v<Create, std::identity>) {
             encode(out, batch[i]);
           } else {

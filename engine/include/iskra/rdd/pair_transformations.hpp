@@ -32,11 +32,11 @@ template <typename T>
 template <typename F>
 auto Rdd<T>::mapValues(F f) const {
   if constexpr (detail::isPair<T>() && detail::returnsValue<F, Value>()) {
-    using Row = std::pair<Key, detail::ElementFrom<F, Value>>;
-    return mapRows<Row>("mapValues", {.keepsKeys = true},
-                        [f = std::move(f)](Batch<T> batch, std::size_t i, std::int64_t) {
-                          return Row(batch[i].first, std::invoke(f, batch[i].second));
-                        });
+    using Pair = std::pair<Key, detail::ElementFrom<F, Value>>;
+    return mapRows<Pair>("mapValues", {.keepsKeys = true},
+                         [f = std::move(f)](Batch<T> batch, std::size_t i, std::int64_t) {
+                           return Pair(batch[i].first, std::invoke(f, batch[i].second));
+                         });
   }
 }
 
@@ -45,13 +45,13 @@ template <typename F>
 auto Rdd<T>::flatMapValues(F f) const {
   if constexpr (detail::isPair<T>() && detail::returnsElements<F, Value>()) {
     using U = typename detail::Elements<detail::ResultOf<F, Value>>::Type;
-    using Row = std::pair<Key, U>;
+    using Pair = std::pair<Key, U>;
     return mapStream(
         "flatMapValues", {.keepsKeys = true}, [f = std::move(f)](Stream<T> rows, Place) {
-          return detail::flatMapRows<Row>(
+          return detail::flatMapRows<Pair>(
               std::move(rows),
               [&f](const T& row) -> decltype(auto) { return std::invoke(f, row.second); },
-              [](const T& row, U&& value) { return Row(row.first, std::move(value)); });
+              [](const T& row, U&& value) { return Pair(row.first, std::move(value)); });
         });
   }
 }

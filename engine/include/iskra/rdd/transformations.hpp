@@ -165,10 +165,10 @@ auto Rdd<T>::keyBy(F keyOf) const {
 
 template <typename T>
 Rdd<std::pair<T, std::int64_t>> Rdd<T>::zipWithIndex() const {
-  using Row = std::pair<T, std::int64_t>;
-  return mapRows<Row>(
+  using Pair = std::pair<T, std::int64_t>;
+  return mapRows<Pair>(
       "zipWithIndex", {.needsPositions = true},
-      [](Batch<T> batch, std::size_t i, std::int64_t index) { return Row(batch.take(i), index); });
+      [](Batch<T> batch, std::size_t i, std::int64_t index) { return Pair(batch.take(i), index); });
 }
 
 template <typename T>
@@ -204,9 +204,9 @@ Rdd<T> Rdd<T>::unionWith(const Rdd& other) const {
 
 template <typename T>
 Rdd<std::pair<T, std::monostate>> Rdd<T>::asKeys() const {
-  using Row = std::pair<T, std::monostate>;
-  return mapRows<Row>("keyBy", {}, [](Batch<T> batch, std::size_t i, std::int64_t) {
-    return Row(batch.take(i), {});
+  using Pair = std::pair<T, std::monostate>;
+  return mapRows<Pair>("keyBy", {}, [](Batch<T> batch, std::size_t i, std::int64_t) {
+    return Pair(batch.take(i), {});
   });
 }
 

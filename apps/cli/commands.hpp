@@ -1,0 +1,28 @@
+#pragma once
+
+#include "input.hpp"
+
+namespace iskra::cli {
+
+/// One subcommand. Its options are parsed before MPI starts, so that help and mistakes are instant.
+class Command {
+ public:
+  virtual ~Command() = default;
+
+  /// Adds the subcommand to `app`, and returns it.
+  virtual CLI::App* define(CLI::App& app) = 0;
+  /// Collective.
+  virtual void run(const Context& context) const = 0;
+
+  /// The least input that is worth the tenth of a second that starting more ranks takes.
+  virtual std::uint64_t bytesPerRank() const { return std::uint64_t{64} << 20; }
+
+  const Input& input() const { return input_; }
+
+ protected:
+  Input input_;
+};
+
+std::unique_ptr<Command> describeCommand();
+
+}  // namespace iskra::cli

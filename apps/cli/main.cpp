@@ -1,0 +1,64 @@
+#include "commands.hpp"
+#include "launcher.hpp"
+
+namespace iskra::cli {
+namespace {
+
+/// CLI11's message, with the nearest command or option for one that it does not know.
+std::string explain(const CLI::App& app, const CLI::ParseError& error) {
+  const CLI::App& command = app.get_subcommands().empty() ? app : *app.get_subcommands().front();
+  const Names extras = app.remaining(true);
+  if (extras.empty()) {
+    return fmt::format("{}; see 'iskra {}--help'", printable(error.what()),
+                       &command == &app ? "" : command.get_name() + ' ');
+  }
+  Names known;
+  const bool isOption = extras[0].starts_with('-') || &command != &app;
+  for (const CLI::Option* option : command.get_options()) {
+    if (isOption && option->nonpositional()) known.push_back(option->get_name());
+  }
+  for (const CLI::App* other : app.get_subcommands({})) {
+    if (!isOption) known.push_back(other->get_name());
+  }
+  return fmt::format("there is no {} {}; {}", isOption ? "option" : "command", inQuotes(extras[0]),
+                     suggest(extras[0].substr(0, extras[0].find('=')), known));
+}
+
+int dispatch(int argc, char** argv) {
+  CLI::App app("Describes CSV files, and trains and applies models on them.", "iskra");
+  app.set_version_flag("--version", "iskra " ISKRA_VERSION);
+  app.require_subcommand(1);
+  std::vector<std::pair<std::unique_ptr<Command>, const CLI::App*>> commands;
+  for (const auto make : {describeCommand}) {
+    auto& [command, definition] = commands.emplace_back(make(), nullptr);
+    definition = command->define(app);
+  }
+  Names words = commandLine(argc, argv);
+  std::ranges::reverse(words);
+  try {
+    app.parse(words);
+  } catch (const CLI::Success& request) {
+    return launchedRank().value_or(0) == 0 ? app.exit(request) : 0;
+  } catch (const CLI::ParseError& error) {
+    throw Error(explain(app, error));
+  }
+  const Command& chosen = *std::ranges::find_if(commands, [](const auto& entry) {
+                             return entry.second->parsed();
+                           })->first;
+  relaunchIfLarge(chosen.input(), chosen.bytesPerRank(), argv);
+  return run(argc, argv, [&](const Context& context) { chosen.run(context); });
+}
+
+}  // namespace
+}  // namespace iskra::cli
+
+int main(int argc, char** argv) {
+  try {
+    return iskra::cli::dispatch(argc, argv);
+  } catch (const std::exception& error) {
+    // The other ranks leave quietly: their failing first would end rank 0 before it has spoken.
+    if (iskra::cli::launchedRank().value_or(0) != 0) return 0;
+    fmt::print(stderr, "error: {}\n", error.what());
+    return 1;
+  }
+}

@@ -1,0 +1,117 @@
+#pragma once
+
+#include "iskra/frame/column.hpp"
+
+/// C++ types as cells: bool, integers, floating point, strings, `Date`, `Timestamp`,
+/// `std::vector<double>`, and an optional of any of them for a cell that may be null.
+namespace iskra {
+namespace detail {
+
+template <typename T>
+consteval DataType typeOf() {
+  if constexpr (kIsA<T, std::optional>) {
+    return typeOf<typename T::value_type>();
+  } else if constexpr (std::is_arithmetic_v<T>) {
+    return std::is_same_v<T, bool> ? DataType::kBoolean
+           : std::is_integral_v<T> ? DataType::kInteger
+                                   : DataType::kDouble;
+  } else if constexpr (std::is_convertible_v<T, std::string_view>) {
+    return DataType::kString;
+  } else if constexpr (std::is_same_v<T, std::vector<double>>) {
+    return DataType::kVector;
+  } else {
+    static_assert(std::is_same_v<T, Date> || std::is_same_v<T, Timestamp>,
+                  "Iskra: a cell must be a bool, number, string, Date, Timestamp or "
+                  "std::vector<double>, or an optional of one.");
+    return std::is_same_v<T, Date> ? DataType::kDate : DataType::kTimestamp;
+  }
+}
+
+template <typename To, typename From>
+To narrowCell(From value) {
+  const auto narrow = static_cast<To>(value);
+  if (static_cast<From>(narrow) != value || (narrow > 0) != (value > 0)) {
+    fail("the integer {} does not fit its type; use std::int64_t, double or text", value);
+  }
+  return narrow;
+}
+
+template <typename T>
+T readCell(const ColumnData& column, std::size_t row) {
+  if constexpr (kIsA<T, std::optional>) {
+    return column.isNull(row) ? T() : T(readCell<typename T::value_type>(column, row));
+  } else if constexpr (std::is_integral_v<T>) {
+    return narrowCell<T>(column.integers[row]);
+  } else if constexpr (std::is_floating_point_v<T>) {
+    return static_cast<T>(column.doubles[row]);
+  } else if constexpr (typeOf<T>() == DataType::kString) {
+    return T(column.text(row));
+  } else if constexpr (typeOf<T>() == DataType::kVector) {
+    return column.value(row).as<T>();
+  } else {
+    return T{column.integers[row]};
+  }
+}
+
+template <typename T>
+void addCell(ColumnBuilder& column, const T& value) {
+  if constexpr (kIsA<T, std::optional>) {
+    value ? addCell(column, *value) : column.addNull();
+  } else if constexpr (std::is_integral_v<T>) {
+    column.addInteger(narrowCell<std::int64_t>(value));
+  } else if constexpr (std::is_floating_point_v<T>) {
+    column.addDouble(static_cast<double>(value));
+  } else if constexpr (typeOf<T>() == DataType::kString) {
+    column.addText(value);
+  } else if constexpr (typeOf<T>() == DataType::kVector) {
+    column.add(value);
+  } else {
+    column.addInteger(std::bit_cast<std::int64_t>(value));
+  }
+}
+
+/// "name(a, b)".
+std::string callName(std::string_view function, const std::vector<Column>& arguments);
+
+/// A column that `kernel` computes from `arguments`, once they are widened to `types`.
+Column typedFunction(std::string name, DataType result, std::vector<Column> arguments,
+                     std::vector<DataType> types, Kernel kernel);
+
+template <typename F, typename Result, typename... Args>
+Column rowFunction(std::string_view name, F f, const std::vector<Column>& arguments,
+                   std::function<Result(Args...)>*) {
+  using Out = std::remove_cvref_t<Result>;
+  const auto kernel = [f = std::move(f)](std::span<const ColumnPtr> in, const RecordBatch& batch) {
+    ColumnBuilder out(typeOf<Out>());
+    [&]<std::size_t... I>(std::index_sequence<I...>) {
+      for (std::size_t row = 0; row < batch.rows; ++row) {
+        if (((!kIsA<std::remove_cvref_t<Args>, std::optional> && in[I]->isNull(row)) || ...)) {
+          out.addNull();
+          continue;
+        }
+        try {
+          addCell<Out>(out, f(readCell<std::remove_cvref_t<Args>>(*in[I], row)...));
+        } catch (const Error& error) {
+          throw Error(batch.locate(row) + error.what());
+        }
+      }
+    }(std::index_sequence_for<Args...>());
+    return out.finish();
+  };
+  return typedFunction(callName(name, arguments), typeOf<Out>(), arguments,
+                       {typeOf<std::remove_cvref_t<Args>>()...}, kernel);
+}
+
+}  // namespace detail
+
+/// Makes a column function of a lambda with typed parameters: `udf([](double x) {...})("fare")`.
+/// The result is null where an argument is, unless that parameter is a `std::optional`.
+template <typename F>
+auto udf(F f, std::string name = "udf") {
+  return [f = std::move(f), name = std::move(name)](const auto&... arguments) {
+    using Signature = decltype(std::function(f));
+    return detail::rowFunction(name, f, {Column(arguments)...}, static_cast<Signature*>(nullptr));
+  };
+}
+
+}  // namespace iskra

@@ -1,0 +1,263 @@
+#include "frame/aggregators.hpp"
+
+#include "frame/kernels.hpp"
+#include "iskra/base/key.hpp"
+#include "iskra/frame/functions.hpp"
+
+namespace iskra {
+namespace detail {
+namespace {
+
+using std::int64_t;
+
+// Each state is a few words, with `add` for a value, `merge` for a later state, and `result`.
+
+struct Count {
+  using Input = void;
+  int64_t count = 0;
+
+  void merge(const Count& later) { count += later.count; }
+  int64_t result() const { return count; }
+};
+
+struct IntegerSum {
+  using Input = int64_t;
+  /// Only the total has to fit, so the sum has a second word.
+  std::uint64_t low = 0;
+  int64_t high = 0;
+  int64_t count = 0;
+
+  void add(int64_t value) { merge({static_cast<std::uint64_t>(value), value >> 63, 1}); }
+  void merge(const IntegerSum& later) {
+    low += later.low;
+    high += later.high + (low < later.low ? 1 : 0);
+    count += later.count;
+  }
+  std::optional<int64_t> result() const {
+    if (high != static_cast<int64_t>(low) >> 63)
+      fail("a sum of integers does not fit in 64 bits; cast the column to double");
+    return count > 0 ? std::optional(static_cast<int64_t>(low)) : std::nullopt;
+  }
+};
+
+template <bool Mean>
+struct DoubleSum {
+  using Input = double;
+  double sum = 0;
+  int64_t count = 0;
+
+  void add(double value) { merge({value, 1}); }
+  void merge(const DoubleSum& later) {
+    sum += later.sum;
+    count += later.count;
+  }
+  std::optional<double> result() const {
+    return count > 0 ? std::optional(Mean ? sum / static_cast<double>(count) : sum) : std::nullopt;
+  }
+};
+
+/// Works with differences from the group's first value, which keep their digits at any offset.
+struct Variance {
+  using Input = double;
+  double count = 0;
+  double pivot = 0;
+  double offset = 0;
+  double squares = 0;
+
+  void add(double value) { merge({1, value, 0, value - value}); }
+  void merge(const Variance& later) {
+    if (later.count == 0) return;
+    if (count == 0) pivot = later.pivot;
+    const double share = later.count / (count + later.count);
+    const double gap = (later.pivot - pivot) + (later.offset - offset);
+    squares += later.squares + gap * gap * count * share;
+    offset += gap * share;
+    count += later.count;
+  }
+  std::optional<double> result() const {
+    return count > 1 ? std::optional(squares / (count - 1)) : std::nullopt;
+  }
+};
+
+template <typename T, int Sign>
+struct Extreme {
+  using Input = T;
+  T best = 0;
+  int64_t seen = 0;
+
+  void add(T value) { merge({value, 1}); }
+  void merge(const Extreme& later) {
+    if (later.seen != 0 && (seen == 0 || Sign * compareKeys(later.best, best) > 0)) *this = later;
+  }
+  std::optional<T> result() const { return seen != 0 ? std::optional(best) : std::nullopt; }
+};
+
+template <typename State>
+class WordAggregator final : public Aggregator {
+ public:
+  explicit WordAggregator(DataType result) : result_(result) {}
+
+  DataType resultType() const override { return result_; }
+  std::vector<DataType> stateTypes() const override {
+    return std::vector(kWords, DataType::kInteger);
+  }
+  void resize(std::size_t groups) override { states_.resize(groups); }
+
+  void add(RowNumbers groups, const ColumnData& values) override {
+    const auto addRow = [states = states_.data(), groups, &values](std::size_t row) {
+      if constexpr (std::is_void_v<typename State::Input>) {
+        states[groups[row]].merge({1});
+      } else {
+        states[groups[row]].add(valuesOf<typename State::Input>(values)[row]);
+      }
+    };
+    if (!values.hasNulls()) {
+      for (std::size_t row = 0; row < groups.size(); ++row) addRow(row);
+      return;
+    }
+    for (std::size_t row = 0; row < groups.size(); ++row) {
+      if (!values.isNull(row)) addRow(row);
+    }
+  }
+
+  void merge(RowNumbers groups, std::span<const ColumnPtr> states) override {
+    std::array<const int64_t*, kWords> columns{};
+    for (std::size_t word = 0; word < kWords; ++word) columns[word] = states[word]->integers.data();
+    for (std::size_t row = 0; row < groups.size(); ++row) {
+      Words words{};
+      for (std::size_t word = 0; word < kWords; ++word) words[word] = columns[word][row];
+      states_[groups[row]].merge(std::bit_cast<State>(words));
+    }
+  }
+
+  void appendStates(std::size_t first, std::size_t count,
+                    std::vector<ColumnPtr>& columns) const override {
+    for (std::size_t word = 0; word < kWords; ++word) {
+      Buffer<int64_t> values;
+      values.generate(count, [states = &states_[first], word](std::size_t i) {
+        int64_t value = 0;
+        std::memcpy(&value, reinterpret_cast<const std::byte*>(states + i) + word * sizeof value,
+                    sizeof value);
+        return value;
+      });
+      columns.push_back(integerColumn(std::move(values)));
+    }
+  }
+
+  ColumnPtr results(std::size_t first, std::size_t count) const override {
+    ColumnBuilder column(result_);
+    for (const State& state : std::span(states_).subspan(first, count))
+      addCell(column, state.result());
+    return column.finish();
+  }
+
+ private:
+  static constexpr std::size_t kWords = sizeof(State) / sizeof(int64_t);
+  using Words = std::array<int64_t, kWords>;
+
+  DataType result_;
+  Buffer<State> states_;
+};
+
+class TextExtreme final : public Aggregator {
+ public:
+  explicit TextExtreme(bool greatest) : greatest_(greatest) {}
+
+  DataType resultType() const override { return DataType::kString; }
+  std::vector<DataType> stateTypes() const override { return {DataType::kString}; }
+  void resize(std::size_t groups) override { best_.resize(groups); }
+
+  void add(RowNumbers groups, const ColumnData& values) override {
+    for (std::size_t row = 0; row < groups.size(); ++row) {
+      std::optional<std::string>& best = best_[groups[row]];
+      const std::string_view text = values.text(row);
+      if (!values.isNull(row) && (!best || (greatest_ ? text > *best : text < *best))) best = text;
+    }
+  }
+
+  void merge(RowNumbers groups, std::span<const ColumnPtr> states) override {
+    add(groups, *states[0]);
+  }
+
+  void appendStates(std::size_t first, std::size_t count,
+                    std::vector<ColumnPtr>& columns) const override {
+    columns.push_back(results(first, count));
+  }
+
+  ColumnPtr results(std::size_t first, std::size_t count) const override {
+    ColumnBuilder column(DataType::kString);
+    for (const auto& best : std::span(best_).subspan(first, count)) addCell(column, best);
+    return column.finish();
+  }
+
+ private:
+  bool greatest_;
+  std::vector<std::optional<std::string>> best_;
+};
+
+template <typename State>
+std::unique_ptr<Aggregator> ofWords(DataType result) {
+  return std::make_unique<WordAggregator<State>>(result);
+}
+
+template <int Sign>
+std::unique_ptr<Aggregator> extreme(DataType type) {
+  if (type == DataType::kString) return std::make_unique<TextExtreme>(Sign > 0);
+  return type == DataType::kDouble ? ofWords<Extreme<double, Sign>>(type)
+                                   : ofWords<Extreme<int64_t, Sign>>(type);
+}
+
+}  // namespace
+
+std::unique_ptr<Aggregator> Aggregator::make(Aggregate kind, DataType input,
+                                             const std::string& name) {
+  using enum DataType;
+  if (kind == Aggregate::kCount || kind == Aggregate::kCountDistinct)
+    return ofWords<Count>(kInteger);
+  if (input == kVector) fail("{} is of vectors, which have no order or sum", printable(name));
+  switch (kind) {
+    case Aggregate::kSum:
+      return input == kInteger ? ofWords<IntegerSum>(kInteger) : ofWords<DoubleSum<false>>(kDouble);
+    case Aggregate::kAverage: return ofWords<DoubleSum<true>>(kDouble);
+    case Aggregate::kMin: return extreme<-1>(input);
+    case Aggregate::kMax: return extreme<1>(input);
+    default: return ofWords<Variance>(kDouble);
+  }
+}
+
+}  // namespace detail
+
+namespace functions {
+namespace {
+
+Column aggregate(Aggregate kind, std::string_view function, const std::vector<Column>& arguments) {
+  std::string name = detail::callName(function, arguments);
+  if (kind == Aggregate::kCountDistinct) name.insert(function.size() + 1, "DISTINCT ");
+  return {name, [=](Scope& scope) { return scope.aggregate(kind, arguments, name); }};
+}
+
+}  // namespace
+
+Column count() { return count(lit(1)); }
+Column count(const Column& column) {
+  return aggregate(Aggregate::kCount, "count",
+                   {column.isReference() && column.name() == "*" ? lit(1) : column});
+}
+Column countDistinct(const Column& column) { return countDistinct({column}); }
+Column countDistinct(std::initializer_list<Column> columns) {
+  return aggregate(Aggregate::kCountDistinct, "count", columns);
+}
+Column sum(const Column& column) { return aggregate(Aggregate::kSum, "sum", {column}); }
+Column avg(const Column& column) { return aggregate(Aggregate::kAverage, "avg", {column}); }
+Column mean(const Column& column) { return avg(column); }
+Column min(const Column& column) { return aggregate(Aggregate::kMin, "min", {column}); }
+Column max(const Column& column) { return aggregate(Aggregate::kMax, "max", {column}); }
+Column variance(const Column& column) {
+  return aggregate(Aggregate::kVariance, "variance", {column});
+}
+Column stddev(const Column& column) {
+  return sqrt(variance(column)).alias(detail::callName("stddev", {column}));
+}
+
+}  // namespace functions
+}  // namespace iskra

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "iskra/frame/column.hpp"
+
+namespace iskra::detail {
+
+/// One aggregate's running values, for all groups.
+class Aggregator {
+ public:
+  /// Throws `Error` if the aggregate does not apply to `input`.
+  static std::unique_ptr<Aggregator> make(Aggregate kind, DataType input, const std::string& name);
+
+  virtual ~Aggregator() = default;
+
+  virtual DataType resultType() const = 0;
+  /// The columns that hold its state on the way through a shuffle.
+  virtual std::vector<DataType> stateTypes() const = 0;
+
+  /// Keeps the first `groups` groups, and starts any new ones.
+  virtual void resize(std::size_t groups) = 0;
+  /// Row i belongs to `groups[i]`.
+  virtual void add(RowNumbers groups, const ColumnData& values) = 0;
+  virtual void merge(RowNumbers groups, std::span<const ColumnPtr> states) = 0;
+
+  /// For `count` groups from `first` on.
+  virtual void appendStates(std::size_t first, std::size_t count,
+                            std::vector<ColumnPtr>& columns) const = 0;
+  virtual ColumnPtr results(std::size_t first, std::size_t count) const = 0;
+};
+
+}  // namespace iskra::detail

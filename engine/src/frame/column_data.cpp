@@ -1,0 +1,238 @@
+#include "iskra/frame/column_data.hpp"
+
+#include <fmt/compile.h>
+
+#include <numeric>
+
+#include "io/scalars.hpp"
+
+namespace iskra {
+namespace {
+
+using enum DataType;
+
+template <typename T>
+Buffer<T> pick(const Buffer<T>& values, RowNumbers rows) {
+  Buffer<T> picked;
+  picked.generate(rows.size(), [all = values.data(), rows](std::size_t i) { return all[rows[i]]; });
+  return picked;
+}
+
+// Picking most of the texts only renumbers them; picking few copies them, so the rest can be freed.
+void gatherTexts(const ColumnData& source, RowNumbers rows, ColumnData& result) {
+  if (2 * rows.size() >= source.texts->size()) {
+    result.texts = source.texts;
+    if (source.codes.empty()) return result.codes.append(rows);
+    result.codes = pick(source.codes, rows);
+    return;
+  }
+  Texts texts;
+  for (const std::uint32_t row : rows) texts.add(source.text(row));
+  result.texts = std::make_shared<const Texts>(std::move(texts));
+}
+
+auto fieldsOf(auto& column) {
+  return std::tie(column.type, column.size, column.nulls, column.integers, column.doubles,
+                  column.texts, column.codes, column.width, column.slots, column.rowStarts,
+                  column.indices);
+}
+
+}  // namespace
+
+Value ColumnData::value(std::size_t row) const {
+  if (isNull(row)) return null;
+  switch (type) {
+    case kBoolean: return integers[row] != 0;
+    case kDouble: return doubles[row];
+    case kString: return std::string(text(row));
+    case kDate: return Date{integers[row]};
+    case kTimestamp: return Timestamp{integers[row]};
+    case kVector: {
+      std::vector<double> all(width);
+      forEachActive(row, [&](std::size_t slot, double x) { all[slot] = x; });
+      return all;
+    }
+    default: return integers[row];
+  }
+}
+
+void ColumnData::appendText(std::size_t row, std::string& out) const {
+  switch (type) {
+    case kBoolean: out += integers[row] != 0 ? "true" : "false"; return;
+    case kDouble: return io::appendDouble(out, doubles[row]);
+    case kString: out += text(row); return;
+    case kDate: return io::appendDate(out, integers[row]);
+    case kTimestamp: return io::appendTimestamp(out, integers[row]);
+    case kVector: break;
+    default: out += fmt::format_int(integers[row]).c_str(); return;
+  }
+  std::string positions;
+  std::string values;
+  forEachActive(row, [&](std::size_t slot, double x) {
+    positions += fmt::format("{}{}", values.empty() ? "" : ",", slot);
+    if (!values.empty()) values += ',';
+    io::appendDouble(values, x);
+  });
+  out += isSparse() ? fmt::format("({},[{}],[{}])", width, positions, values)
+                    : fmt::format("[{}]", values);
+}
+
+ColumnPtr doubleColumn(Buffer<double> values) {
+  return share({.type = kDouble, .size = values.size(), .doubles = std::move(values)});
+}
+
+ColumnPtr integerColumn(Buffer<std::int64_t> values, DataType type) {
+  return share({.type = type, .size = values.size(), .integers = std::move(values)});
+}
+
+ColumnPtr denseVectorColumn(std::vector<ColumnPtr> slots) {
+  return share({.type = kVector,
+                .size = slots.at(0)->size,
+                .width = slots.size(),
+                .slots = std::move(slots)});
+}
+
+ColumnPtr constantColumn(const Value& value, DataType type, std::size_t size) {
+  ColumnBuilder one(type);
+  one.add(value);
+  return gather(one.finish(), Buffer<std::uint32_t>(size, 0));
+}
+
+ColumnPtr gather(const ColumnPtr& column, RowNumbers rows) {
+  const ColumnData& source = *column;
+  if (source.isSparse()) {
+    ColumnBuilder builder(kVector);
+    for (const std::uint32_t row : rows) builder.addFrom(source, row);
+    return builder.finish();
+  }
+  ColumnData result{.type = source.type, .size = rows.size(), .width = source.width};
+  if (source.type == kString) {
+    gatherTexts(source, rows, result);
+  } else if (source.type == kVector) {
+    for (const ColumnPtr& slot : source.slots) result.slots.push_back(gather(slot, rows));
+  } else if (source.type == kDouble) {
+    result.doubles = pick(source.doubles, rows);
+  } else {
+    result.integers = pick(source.integers, rows);
+  }
+  for (std::size_t i = 0; source.hasNulls() && i < rows.size(); ++i) {
+    if (source.isNull(rows[i])) result.setNull(i);
+  }
+  return share(std::move(result));
+}
+
+void ColumnBuilder::endVector(std::size_t width) {
+  if (column_.size > nullRows_.size() && width != column_.width) {
+    fail("a column has vectors of sizes {} and {}; give every row the same features", column_.width,
+         width);
+  }
+  if (column_.rowStarts.empty()) column_.rowStarts.emplace(0);
+  column_.rowStarts.emplace(column_.indices.size());
+  column_.width = width;
+  ++column_.size;
+}
+
+void ColumnBuilder::addNull() {
+  nullRows_.emplace(column_.size);
+  switch (column_.type) {
+    case kDouble: return addDouble(0);
+    case kString: return addText({});
+    case kVector: return endVector(column_.width);
+    default: return addInteger(0);
+  }
+}
+
+void ColumnBuilder::add(const Value& value) {
+  if (value.isNull()) return addNull();
+  switch (column_.type) {
+    case kBoolean: return addInteger(value.as<bool>() ? 1 : 0);
+    case kDouble: return addDouble(value.as<double>());
+    case kString: return addText(value.as<std::string>());
+    case kDate: return addInteger(value.as<Date>().days);
+    case kTimestamp: return addInteger(value.as<Timestamp>().micros);
+    case kVector: {
+      const auto all = value.as<std::vector<double>>();
+      for (std::size_t slot = 0; slot < all.size(); ++slot) addSlot(slot, all[slot]);
+      return endVector(all.size());
+    }
+    default: return addInteger(value.as<std::int64_t>());
+  }
+}
+
+void ColumnBuilder::addFrom(const ColumnData& source, std::size_t row) {
+  if (source.isNull(row)) return addNull();
+  switch (column_.type) {
+    case kDouble: return addDouble(source.doubles[row]);
+    case kString: return addText(source.text(row));
+    case kVector:
+      source.forEachActive(row, [&](std::size_t slot, double value) { addSlot(slot, value); });
+      return endVector(source.width);
+    default: return addInteger(source.integers[row]);
+  }
+}
+
+ColumnPtr ColumnBuilder::finish() {
+  ColumnData column = std::exchange(column_, {.type = column_.type});
+  if (column.type == kString)
+    column.texts = std::make_shared<const Texts>(std::exchange(texts_, {}));
+  for (const std::size_t row : std::exchange(nullRows_, {})) column.setNull(row);
+  // Vectors that store every slot are dense.
+  if (column.type == kVector && column.width > 0 &&
+      column.indices.size() == column.size * column.width) {
+    std::vector<ColumnPtr> slots;
+    for (std::size_t slot = 0; slot < column.width; ++slot) {
+      Buffer<double> values;
+      values.generate(column.size,
+                      [&](std::size_t row) { return column.doubles[row * column.width + slot]; });
+      slots.push_back(doubleColumn(std::move(values)));
+    }
+    return denseVectorColumn(std::move(slots));
+  }
+  return share(std::move(column));
+}
+
+RecordBatch RecordBatch::gather(RowNumbers selected) const {
+  RecordBatch result{selected.size(), columns};
+  for (ColumnPtr& column : result.columns) {
+    if (column) column = iskra::gather(column, selected);
+  }
+  if (origin) {
+    Origin lines{origin->file, origin->firstLine};
+    if (origin->lineOffsets.empty()) {
+      lines.lineOffsets.append(selected);
+    } else {
+      lines.lineOffsets = pick(origin->lineOffsets, selected);
+    }
+    result.origin = std::make_shared<const Origin>(std::move(lines));
+  }
+  return result;
+}
+
+RecordBatch RecordBatch::slice(std::size_t first, std::size_t count) const {
+  if (count == rows) return *this;
+  Buffer<std::uint32_t> selected(count);
+  std::iota(selected.begin(), selected.end(), first);
+  return gather(selected);
+}
+
+std::string RecordBatch::locate(std::size_t row) const {
+  if (!origin) return "";
+  const std::size_t offset = origin->lineOffsets.empty() ? row : origin->lineOffsets[row];
+  return fmt::format("{}, line {}: ", printable(origin->file),
+                     origin->firstLine + static_cast<std::int64_t>(offset));
+}
+
+void Codec<ColumnData>::write(Writer& out, const ColumnData& column) {
+  std::apply([&](const auto&... field) { (encode(out, field), ...); }, fieldsOf(column));
+}
+
+void Codec<ColumnData>::read(Reader& in, ColumnData& column) {
+  std::apply([&](auto&... field) { (decodeInto(in, field), ...); }, fieldsOf(column));
+}
+
+std::size_t Codec<ColumnData>::heapBytes(const ColumnData& column) {
+  return std::apply([](const auto&... field) { return (iskra::heapBytes(field) + ...); },
+                    fieldsOf(column));
+}
+
+}  // namespace iskra

@@ -1,0 +1,138 @@
+#include "frame/csv_types.hpp"
+#include "io/scalars.hpp"
+
+namespace iskra::detail {
+namespace {
+
+using enum DataType;
+using io::csv::Cell;
+using io::csv::Cells;
+using NullValue = std::optional<std::string>;
+
+/// For the cells that no fast path took. False if the text is not of the column's type.
+bool convertText(std::string_view text, const CsvColumn& how, std::size_t row, ColumnData& column) {
+  if (how.type == kBoolean) {
+    const auto value =
+        text == "0" || text == "1" ? std::optional(text == "1") : io::parseBoolean(text);
+    column.integers[row] = value == true ? 1 : 0;
+    return value.has_value();
+  }
+  if (!isNumeric(how.type)) {
+    const auto moment = io::parseMoment(text, how.dayFirst);
+    if (moment)
+      column.integers[row] =
+          how.type == kDate ? Timestamp{moment->micros}.date().days : moment->micros;
+    return moment.has_value();
+  }
+  const auto number = io::parseNumber(text, how.decimal, true);
+  if (!number) return false;
+  if (how.type == kDouble) {
+    column.doubles[row] = number->value;
+    return true;
+  }
+  // Tables that went through floating point write whole numbers as "3.0".
+  const bool whole = std::abs(number->value) < 0x1p53 && number->value == std::trunc(number->value);
+  if (number->integer || whole)
+    column.integers[row] =
+        number->integer ? *number->integer : static_cast<std::int64_t>(number->value);
+  return number->integer || whole;
+}
+
+ColumnPtr convertFixed(const Cells& cells, const CsvColumn& how, const NullValue& nullValue) {
+  ColumnData column{.type = how.type, .size = cells.size};
+  how.type == kDouble ? column.doubles.resize(cells.size) : column.integers.resize(cells.size);
+  Buffer<std::uint8_t> shapes(cells.size, io::csv::kOther);
+  unsigned done = how.type == kDouble ? io::csv::kWhole | io::csv::kFraction : io::csv::kWhole;
+  if (isNumeric(how.type)) {
+    const unsigned found = readDecimals(cells, how.decimal, shapes.data(), column.integers.data(),
+                                        column.doubles.data());
+    if (nullValue && io::parseNumber(*nullValue, how.decimal)) done = 0;
+    if ((found & ~done) == 0) return share(std::move(column));
+  }
+  std::string unescaped;
+  for (std::size_t row = 0; row < cells.size; ++row) {
+    if ((shapes[row] & done) != 0) continue;
+    if (shapes[row] == io::csv::kEmpty) {
+      column.setNull(row);
+      continue;
+    }
+    if (const auto days =
+            how.type == kDate && !nullValue ? io::parseIsoDate(cells.raw(row)) : std::nullopt) {
+      column.integers[row] = *days;
+      continue;
+    }
+    const std::string_view text = io::trimSpaces(Cell(cells.raw(row), unescaped).text);
+    if (text != nullValue && convertText(text, how, row, column)) continue;
+    if (!text.empty() && text != nullValue && !io::isMissingMarker(text)) {
+      throw io::csv::Fault{static_cast<std::int64_t>(row), std::nullopt,
+                           fmt::format("{} is not of type {}; correct it, name it as the null "
+                                       "value, or read the column as a string",
+                                       inQuotes(text), typeName(how.type))};
+    }
+    how.type == kDouble ? void(column.doubles[row] = 0) : void(column.integers[row] = 0);
+    column.setNull(row);
+  }
+  return share(std::move(column));
+}
+
+/// Gives up, returning false, once too many of the cells are different for a dictionary to pay.
+bool findDistinct(const Cells& cells, Buffer<std::uint32_t>& codes,
+                  Buffer<std::uint32_t>& firstRows) {
+  constexpr std::size_t kTrialRows = 256;
+  KeyIndex index;
+  index.clear(kTrialRows);
+  Buffer<std::string_view> distinct;
+  codes.resize(cells.size);
+  for (std::uint32_t row = 0; row < cells.size; ++row) {
+    const std::string_view raw = cells.raw(row);
+    const std::uint64_t hash = hashBytes(asBytes(raw));
+    codes[row] = index.view().find(hash, [&](std::uint32_t code) { return distinct[code] == raw; });
+    if (codes[row] != KeyIndex::kAbsent) continue;
+    if (distinct.size() > std::min(cells.size / 2, kTrialRows * 3 / 4 + row / 8)) return false;
+    codes[row] = index.add(hash);
+    distinct.emplace(raw);
+    firstRows.emplace(row);
+  }
+  return true;
+}
+
+ColumnPtr convertStrings(const Cells& cells, const NullValue& nullValue) {
+  ColumnData column{.type = kString, .size = cells.size};
+  Buffer<std::uint32_t> firstRows;
+  const bool coded = findDistinct(cells, column.codes, firstRows);
+  if (!coded) column.codes = {};
+  const std::size_t count = coded ? firstRows.size() : cells.size;
+  const auto rawAt = [&](std::size_t i) { return cells.raw(coded ? firstRows[i] : i); };
+
+  std::size_t bytes = Texts::kSlack;
+  for (std::size_t i = 0; i < count; ++i) bytes += rawAt(i).size();
+  Texts texts;
+  texts.reserve(count, bytes);
+  Buffer<bool> isNull(count, false);
+  bool anyNull = false;
+  std::string unescaped;
+  for (std::size_t i = 0; i < count; ++i) {
+    const Cell cell(rawAt(i), unescaped);
+    if (nullValue ? !cell.quoted && (cell.text.empty() || cell.text == *nullValue)
+                  : cell.text.empty()) {
+      anyNull = isNull[i] = true;
+      texts.add({});
+    } else {
+      cell.text.data() == unescaped.data() ? texts.add(cell.text) : texts.addPadded(cell.text);
+    }
+  }
+  for (std::size_t row = 0; anyNull && row < cells.size; ++row) {
+    if (isNull[coded ? column.codes[row] : row]) column.setNull(row);
+  }
+  column.texts = std::make_shared<const Texts>(std::move(texts));
+  return share(std::move(column));
+}
+
+}  // namespace
+
+ColumnPtr convertCells(const Cells& cells, const CsvColumn& column, const NullValue& nullValue) {
+  return column.type == kString ? convertStrings(cells, nullValue)
+                                : convertFixed(cells, column, nullValue);
+}
+
+}  // namespace iskra::detail

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "frame/packed_rows.hpp"
+#include "iskra/frame/column.hpp"
+
+namespace iskra::detail {
+
+/// Finds a column's values among some constants.
+class Lookup {
+ public:
+  static constexpr std::uint32_t kAbsent = KeyIndex::kAbsent;
+
+  /// Each of `values` must convert to `type`. Of equal ones the first counts.
+  Lookup(const std::vector<Value>& values, DataType type);
+
+  /// For each row, the position of its value among the constants, or `kAbsent`.
+  Buffer<std::uint32_t> find(const ColumnPtr& column) const;
+
+ private:
+  KeyTable<std::string, std::uint32_t> positions_;
+};
+
+/// `value` as another type. Throws `Error` if it does not convert.
+Value convertValue(const Value& value, DataType type);
+
+}  // namespace iskra::detail

@@ -1,0 +1,138 @@
+#include "io/csv/profile.hpp"
+
+#include <cmath>
+
+#include "io/scalars.hpp"
+
+namespace iskra::io::csv {
+namespace {
+
+void keepFirst(std::optional<Example>& example, std::int64_t line, std::string_view text) {
+  constexpr std::size_t kLongest = 100;
+  if (!example) example = Example{0, line, std::string(text.substr(0, kLongest))};
+}
+
+unsigned ways(bool first, bool second) {
+  return (first ? unsigned{Readings::kFirst} : 0) | (second ? unsigned{Readings::kSecond} : 0);
+}
+
+bool addNumber(std::string_view text, std::int64_t line, bool commaDelimited, Profile& profile) {
+  Readings& decimals = profile.decimals;
+  const auto point = parseNumber(text, '.', true);
+  // Between commas, an unquoted "1.234" is no thousand.
+  const bool plainFraction =
+      point && !point->integer && !point->grouped && text.find('.') != std::string_view::npos;
+  const bool settled = plainFraction && (commaDelimited || decimals.possible == Readings::kFirst);
+  const auto comma = settled ? std::nullopt : parseNumber(text, ',', true);
+  if ((!point || point->isCode) && (!comma || comma->isCode)) return false;
+  decimals.possible &= ways(point.has_value(), comma.has_value());
+  decimals.fractional |= ways(point && !point->integer, comma && !comma->integer);
+  decimals.grouped |= ways(point && point->grouped, comma && comma->grouped);
+  if (point && comma && point->value != comma->value && !std::isnan(point->value))
+    keepFirst(decimals.ambiguous, line, text);
+  ++profile.numbers;
+  return true;
+}
+
+bool addMoment(std::string_view text, std::int64_t line, Profile& profile) {
+  const auto monthFirst = parseMoment(text, false);
+  const bool yearFirst = monthFirst && text[4] == '-' && text[1] != '-' && text[2] != '-';
+  const auto dayFirst = yearFirst ? monthFirst : parseMoment(text, true);
+  if (!monthFirst && !dayFirst) return false;
+  profile.dayOrders.possible &= ways(monthFirst.has_value(), dayFirst.has_value());
+  if (monthFirst && dayFirst && monthFirst->micros != dayFirst->micros)
+    keepFirst(profile.dayOrders.ambiguous, line, text);
+  profile.hasTime = profile.hasTime || (monthFirst ? monthFirst : dayFirst)->hasTime;
+  ++profile.moments;
+  return true;
+}
+
+}  // namespace
+
+void Profile::merge(const Profile& later,
+                    std::optional<std::pair<std::size_t, std::int64_t>> fileAndFirstLine) {
+  const auto keep = [&](std::optional<Example>& own, const std::optional<Example>& other) {
+    if (own || !other) return;
+    own = other;
+    if (!fileAndFirstLine) return;
+    own->file = fileAndFirstLine->first;
+    own->line += fileAndFirstLine->second;
+  };
+  numbers += later.numbers;
+  moments += later.moments;
+  booleans += later.booleans;
+  markers += later.markers;
+  others += later.others;
+  plainText = plainText || later.plainText;
+  hasTime = hasTime || later.hasTime;
+  for (const auto member : {&Profile::decimals, &Profile::dayOrders}) {
+    (this->*member).possible &= (later.*member).possible;
+    (this->*member).fractional |= (later.*member).fractional;
+    (this->*member).grouped |= (later.*member).grouped;
+    keep((this->*member).ambiguous, (later.*member).ambiguous);
+  }
+  keep(firstMarker, later.firstMarker);
+  keep(firstNonNumber, later.firstNonNumber);
+  keep(firstNonMoment, later.firstNonMoment);
+}
+
+void Profiler::addCell(std::string_view raw, std::int64_t line, Profile& profile) {
+  const std::string_view text = trimSpaces(Cell(raw, unescaped_).text);
+  if (text.empty() || text == nullValue_) return;
+  const bool likelyMoment = profile.moments > profile.numbers;
+  if (likelyMoment && addMoment(text, line, profile))
+    return keepFirst(profile.firstNonNumber, line, text);
+  if (addNumber(text, line, delimiter_ == ',', profile))
+    return keepFirst(profile.firstNonMoment, line, text);
+  if (isMissingMarker(text)) {
+    ++profile.markers;
+    return keepFirst(profile.firstMarker, line, text);
+  }
+  keepFirst(profile.firstNonNumber, line, text);
+  if (!likelyMoment && addMoment(text, line, profile)) return;
+  keepFirst(profile.firstNonMoment, line, text);
+  ++(parseBoolean(text) ? profile.booleans : profile.others);
+}
+
+void Profiler::add(const RowReader& reader, std::size_t column, bool untilText, Profile& profile) {
+  constexpr std::int64_t kEnoughText = 32;
+  if (profile.plainText) return;
+  const Cells cells = reader.column(column);
+  shapes_.resize(cells.size);
+  const unsigned way =
+      profile.decimals.possible == Readings::kSecond ? Readings::kSecond : Readings::kFirst;
+  const unsigned shapes =
+      readDecimals(cells, way == Readings::kFirst ? '.' : ',', shapes_.data(), nullptr, nullptr);
+
+  // A plain number adds nothing new once one like it has been seen.
+  const auto routine = [&] {
+    const bool settled =
+        profile.decimals.possible == way && (profile.decimals.fractional & way) != 0;
+    return !profile.firstNonMoment ? kEmpty
+           : settled               ? kEmpty | kWhole | kFraction
+                                   : kEmpty | kWhole;
+  };
+  unsigned skipped = routine();
+  if ((shapes & ~skipped) == 0) {
+    profile.numbers += static_cast<std::int64_t>(cells.size) -
+                       ((shapes & kEmpty) != 0 ? std::ranges::count(shapes_, kEmpty) : 0);
+    return;
+  }
+  std::int64_t numbers = 0;
+  for (std::size_t row = 0; row < cells.size; ++row) {
+    if ((shapes_[row] & skipped) != 0) {
+      numbers += shapes_[row] != kEmpty ? 1 : 0;
+    } else if (profile.moments > 0 && parseIsoDate(cells.raw(row))) {
+      ++profile.moments;
+    } else {
+      addCell(cells.raw(row), reader.lineOf(row), profile);
+      skipped = routine();
+      profile.plainText = untilText && profile.others >= kEnoughText &&
+                          4 * profile.others > profile.values() + numbers;
+      if (profile.plainText) break;
+    }
+  }
+  profile.numbers += numbers;
+}
+
+}  // namespace iskra::io::csv

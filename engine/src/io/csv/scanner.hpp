@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "iskra/base/buffer.hpp"
+
+/// The CSV reader's SIMD loops. They read up to `kPadding` bytes before and after their text.
+namespace iskra::io::csv {
+
+inline constexpr std::size_t kPadding = 64;
+
+struct Scan {
+  /// The offsets of the delimiters and line breaks that are outside quotes. CRLF is one, at its CR.
+  Buffer<std::uint32_t> ends;
+  /// How many of them are line breaks.
+  std::size_t breaks = 0;
+  bool hasQuotedBreaks = false;
+  bool hasQuotes = false;
+  /// Has bytes past ASCII, or zeros.
+  bool hasOtherBytes = false;
+  /// The last opening quote, if the text ends before it closes.
+  std::optional<std::size_t> openQuote;
+  /// The opening quote of a cell that closes badly. Scanning stops there.
+  std::optional<std::size_t> brokenQuote;
+};
+
+/// `text` starts at the start of a row. A quote opens a cell only at its start, spaces aside, so a
+/// stray inch mark is just a character.
+void scan(std::string_view text, char delimiter, Scan& result);
+
+/// One column of some rows: cell i is the text from `starts[i * startStride] + 1` up to
+/// `ends[i * endStride]`.
+struct Cells {
+  const char* text;
+  const std::uint32_t* starts;
+  std::size_t startStride;
+  const std::uint32_t* ends;
+  std::size_t endStride;
+  std::size_t size;
+  bool mayBeQuoted;
+
+  /// Offsets wrap around, so that a cell can start at 0.
+  std::uint32_t start(std::size_t i) const { return starts[i * startStride] + 1; }
+  std::uint32_t end(std::size_t i) const { return ends[i * endStride]; }
+  std::string_view raw(std::size_t i) const { return {text + start(i), end(i) - start(i)}; }
+};
+
+/// What `readDecimals` found in a cell.
+enum Shape : std::uint8_t { kWhole = 1, kFraction = 2, kEmpty = 4, kOther = 8 };
+
+/// Reads the cells that are an optional minus and up to 16 digits and `point`, with no leading
+/// zero. Fills `shapes` and whichever of `integers` and `doubles` is not null, and returns the
+/// union of the shapes. The numbers are zero for the last two shapes.
+unsigned readDecimals(const Cells& cells, char point, std::uint8_t* shapes, std::int64_t* integers,
+                      double* doubles);
+
+}  // namespace iskra::io::csv

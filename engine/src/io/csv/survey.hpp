@@ -1,0 +1,53 @@
+#pragma once
+
+#include "io/csv/dialect.hpp"
+#include "io/csv/profile.hpp"
+
+namespace iskra::io::csv {
+
+/// The whole rows that start in one range of a file.
+struct Extent {
+  std::size_t file = 0;
+  std::uint64_t begin = 0;
+  std::uint64_t end = 0;
+  std::int64_t firstLine = 0;
+  std::int64_t lines = 0;
+  std::int64_t rows = 0;
+  std::int64_t emptyRows = 0;
+  std::optional<Fault> fault{};
+
+  static auto fields(auto& self) {
+    return std::tie(self.file, self.begin, self.end, self.firstLine, self.lines, self.rows,
+                    self.emptyRows, self.fault);
+  }
+};
+
+struct Table {
+  std::vector<InputFile> files;
+  std::vector<Dialect> dialects;
+  std::vector<std::string> names;
+  std::string encoding;
+  std::optional<std::string> nullValue;
+
+  RowReader open(std::size_t file, std::uint64_t begin, std::uint64_t end) const {
+    return {openText(files[file], encoding, begin), begin, end, dialects[file].delimiter,
+            names.size()};
+  }
+};
+
+/// How closely to look at a column.
+enum class Interest { kNone, kUntilText, kAllCells };
+
+/// What one pass over all files shows: exactly where rows start, and what the columns hold.
+struct Survey {
+  /// Collective. Throws `Error` for the first fault in the files.
+  Survey(const Context& context, const Table& table, const std::vector<Interest>& interests,
+         int numPartitions);
+
+  detail::LayoutPtr layout;
+  /// By partition.
+  std::vector<std::vector<Extent>> extents;
+  std::vector<Profile> profiles;
+};
+
+}  // namespace iskra::io::csv

@@ -1,0 +1,146 @@
+#include <fast_float/fast_float.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+
+#include "io/scalars.hpp"
+
+namespace iskra::io {
+namespace {
+
+bool isDigit(char next) { return next >= '0' && next <= '9'; }
+
+bool equalsLower(std::string_view text, std::string_view lower) {
+  return std::ranges::equal(
+      text, lower, [](char a, char b) { return (a >= 'A' && a <= 'Z' ? a - 'A' + 'a' : a) == b; });
+}
+
+bool skip(std::string_view& text, std::string_view prefix) {
+  if (!text.starts_with(prefix)) return false;
+  text.remove_prefix(prefix.size());
+  return true;
+}
+
+std::size_t leadingDigits(std::string_view text) {
+  return static_cast<std::size_t>(std::ranges::find_if_not(text, isDigit) - text.begin());
+}
+
+/// A number without a sign or groups.
+std::optional<Number> parsePlain(std::string_view text, char decimal, bool negative) {
+  Number number;
+  const fast_float::parse_options options(fast_float::chars_format::general, decimal);
+  const auto [end, error] =
+      fast_float::from_chars_advanced(text.begin(), text.end(), number.value, options);
+  if (error == std::errc::invalid_argument || end != text.end() || text.front() == '-' ||
+      text.back() == ')')
+    return std::nullopt;
+  const std::size_t digits = leadingDigits(text);
+  // "12E345" is a code, if it is too large to be a number.
+  number.isCode = (digits > 1 && text.front() == '0') || (digits > 0 && std::isinf(number.value));
+  if (negative) number.value = -number.value;
+  if (digits < text.size()) return number;
+  std::uint64_t size = 0;
+  const bool fits = std::from_chars(text.begin(), text.end(), size).ec == std::errc() &&
+                    size <= std::uint64_t{INT64_MAX} + (negative ? 1 : 0);
+  if (fits) number.integer = static_cast<std::int64_t>(negative ? 0 - size : size);
+  number.isCode = number.isCode || !fits;
+  return number;
+}
+
+/// `text` without its thousands separators, if they are all alike and in the right places.
+std::optional<std::string> ungroup(std::string_view text, char decimal) {
+  const std::size_t first = leadingDigits(text);
+  if (first < 1 || first > 3 || text.front() == '0') return std::nullopt;
+  std::string plain(text.substr(0, first));
+  text.remove_prefix(first);
+  for (const std::string_view mark :
+       {decimal == '.' ? "," : ".", " ", "'", "\u00a0", "\u202f", "\u2019"}) {
+    if (!text.starts_with(mark)) continue;
+    while (skip(text, mark)) {
+      if (leadingDigits(text) != 3) return std::nullopt;
+      plain += text.substr(0, 3);
+      text.remove_prefix(3);
+    }
+    if (!text.empty() && text.front() != decimal) return std::nullopt;
+    return plain.append(text);
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::string_view trimSpaces(std::string_view text) {
+  constexpr std::string_view kNoBreakSpace = "\u00a0";
+  for (;;) {
+    if (text.empty()) return text;
+    if (text.front() == ' ' || text.front() == '\t') {
+      text.remove_prefix(1);
+    } else if (text.back() == ' ' || text.back() == '\t') {
+      text.remove_suffix(1);
+    } else if (text.ends_with(kNoBreakSpace)) {
+      text.remove_suffix(kNoBreakSpace.size());
+    } else if (!skip(text, kNoBreakSpace)) {
+      return text;
+    }
+  }
+}
+
+bool isMissingMarker(std::string_view text) {
+  constexpr std::array<std::string_view, 16> kMarkers{
+      "na",  "n/a", "n.a.", "#n/a", "<na>", "null", "(null)", "none",
+      "nil", "\\n", "?",    ".",    "-",    "--",   "\u2013", "\u2014"};
+  return std::ranges::any_of(kMarkers,
+                             [&](std::string_view marker) { return equalsLower(text, marker); });
+}
+
+std::optional<bool> parseBoolean(std::string_view text) {
+  if (equalsLower(text, "true")) return true;
+  return equalsLower(text, "false") ? std::optional(false) : std::nullopt;
+}
+
+std::optional<Number> parseNumber(std::string_view text, char decimal, bool allowGroups) {
+  const bool negative = skip(text, "-") || skip(text, "\u2212");
+  if (!negative) skip(text, "+");
+  if (text.empty()) return std::nullopt;
+  if (const auto number = parsePlain(text, decimal, negative)) return number;
+  const auto plain = allowGroups ? ungroup(text, decimal) : std::nullopt;
+  auto number = plain ? parsePlain(*plain, decimal, negative) : std::nullopt;
+  if (number) number->grouped = true;
+  return number;
+}
+
+void appendDouble(std::string& out, double value) {
+  if (!std::isfinite(value)) {
+    out += std::isnan(value) ? "NaN" : value > 0 ? "Infinity" : "-Infinity";
+    return;
+  }
+  const bool plain = value == 0 || (std::abs(value) >= 1e-3 && std::abs(value) < 1e7);
+  std::array<char, 40> buffer{};
+  const auto format = plain ? std::chars_format::fixed : std::chars_format::scientific;
+  const std::string_view text(buffer.data(),
+                              std::to_chars(buffer.begin(), buffer.end(), value, format).ptr);
+  const std::string_view digits = text.substr(0, text.find('e'));
+  out += digits;
+  if (digits.find('.') == std::string_view::npos) out += ".0";
+  if (plain) return;
+  const std::string_view exponent = text.substr(digits.size() + 2);
+  out += text[digits.size() + 1] == '-' ? "E-" : "E";
+  out += exponent.substr(exponent.front() == '0' ? 1 : 0);
+}
+
+std::size_t countCharacters(std::string_view text) {
+  return static_cast<std::size_t>(
+      std::ranges::count_if(text, [](char byte) { return (byte & 0xC0) != 0x80; }));
+}
+
+std::size_t characterOffset(std::string_view text, std::size_t index) {
+  for (std::size_t offset = 0; offset < text.size(); ++offset) {
+    if ((text[offset] & 0xC0) != 0x80 && index-- == 0) return offset;
+  }
+  return text.size();
+}
+
+}  // namespace iskra::io
