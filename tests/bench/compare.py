@@ -109,6 +109,13 @@ def workflow(program: str, script: str, data: str) -> Outcome:
     return Outcome("Spark", spark, own)
 
 
+def describe(kind: str) -> Outcome:
+    """Beside the fastest peer's bare read."""
+    read = job(f"read {kind}.csv")
+    own, _ = timed([ROOT / "build" / "bin" / "iskra", "describe", table(kind)], repeat=3)
+    return Outcome(f"{read.peer}, read only", read.peer_seconds, own)
+
+
 def bike_scaling() -> Outcome:
     with tempfile.TemporaryDirectory() as out:
         peaks = Path(out) / "peaks"

@@ -8,144 +8,158 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
-// Each cell is read as one or two 64-bit words of eight characters, without a branch, so the
-// compiler can give each cell a lane of the target's vectors.
+// Each cell is read as one or two 64-bit words of eight characters, in its own lane of a vector.
+// These are the compiler's vectors, since Highway 1.0 cannot multiply 64-bit lanes.
 HWY_BEFORE_NAMESPACE();
 namespace iskra::io::csv::HWY_NAMESPACE {
 
 using Word = std::uint64_t;
-constexpr Word kOnes = 0x0101010101010101;
-constexpr std::size_t kGroup = 256;
+constexpr std::size_t kLanes = HWY_MAX_BYTES >= 64 ? 8 : HWY_MAX_BYTES >= 32 ? 4 : 2;
+using Words [[gnu::vector_size(8 * kLanes)]] = Word;
+using Integers [[gnu::vector_size(8 * kLanes)]] = std::int64_t;
+using Doubles [[gnu::vector_size(8 * kLanes)]] = double;
+using Shapes [[gnu::vector_size(kLanes)]] = std::uint8_t;
 
-HWY_INLINE Word load(const char* bytes) {
-  Word word = 0;
-  std::memcpy(&word, bytes, sizeof word);
-  return word;
+constexpr Word kOnes = 0x0101010101010101;
+constexpr std::size_t kGroup = 128;
+
+template <typename T>
+HWY_INLINE T load(const void* bytes) {
+  T value;
+  std::memcpy(&value, bytes, sizeof value);
+  return value;
 }
 
 /// The number whose digits are the bytes of `digits`, the first the highest.
-HWY_INLINE Word numberOf(Word digits) {
-  digits = (digits * 10 + (digits >> 8)) & 0x00FF00FF00FF00FF;
-  digits = (digits * 100 + (digits >> 16)) & 0x0000FFFF0000FFFF;
-  return (digits * 10000 + (digits >> 32)) & 0xFFFFFFFF;
+HWY_INLINE Words numberOf(Words digits) {
+  digits = (digits * (1 + (10 << 8)) >> 8) & 0x00FF00FF00FF00FF;
+  digits = (digits * (1 + (100 << 16)) >> 16) & 0x0000FFFF0000FFFF;
+  return digits * (1 + (Word{10000} << 32)) >> 32;
 }
 
 struct Piece {
   /// With the point taken out.
-  Word digits;
+  Words digits;
   /// 1 in the byte where the point was.
-  Word point;
+  Words point;
   /// Not zero unless it was all digits and at most one point.
-  Word faults;
+  Words faults;
 };
 
 /// The last `length` characters of `word`, from 0 to 8.
-HWY_INLINE Piece readPiece(Word word, Word length, Word point) {
-  const Word dropped = 32 - 4 * length;
-  const Word bytes = (word ^ (kOnes * '0')) & (~Word{0} << dropped << dropped);
-  const Word others = (((bytes + kOnes * 0x76) | bytes) >> 7) & kOnes;
-  const Word otherBytes = (others << 8) - others;
-  const Word before = others != 0 ? others - 1 : 0;
+HWY_INLINE Piece readPiece(Words word, Words length, Word points) {
+  const Words dropped = 32 - 4 * length;
+  const Words bytes = (word ^ (kOnes * '0')) & (~Words{} << dropped << dropped);
+  const Words others = (((bytes + kOnes * 0x76) | bytes) >> 7) & kOnes;
+  const Words otherBytes = (others << 8) - others;
+  const Words before = others != 0 ? others - 1 : others;
   return {(bytes & ~before & ~otherBytes) | (bytes & before) << 8, others,
-          (others & (others - 1)) | ((bytes ^ point) & otherBytes)};
+          (others & (others - 1)) | ((bytes ^ points) & otherBytes)};
 }
 
-// NOLINTNEXTLINE(*-member-init): filled before it is read.
+/// The first eight bytes of some cells and, if any is longer, the last sixteen.
 struct Group {
   std::array<Word, kGroup> lengths, heads, tails, uppers;
 };
 
-template <bool Wide, bool Convert>
-HWY_INLINE unsigned readGroup(const Group& in, std::size_t size, Word point,
-                              std::uint8_t* HWY_RESTRICT shapes,
-                              std::int64_t* HWY_RESTRICT integers, double* HWY_RESTRICT doubles) {
+struct Outputs {
+  std::uint8_t* shapes;
+  std::int64_t* integers;
+  double* doubles;
+};
+
+template <bool Wide>
+HWY_INLINE Words readLanes(const Group& in, std::size_t i, Word point, Outputs out) {
+  const Words zero{};
+  const auto whole = load<Words>(&in.lengths[i]);
+  const auto first = load<Words>(&in.heads[i]);
+  const auto negative = (first & 0xFF) == '-';
+  const Words head = negative ? first >> 8 : first;
+  const Words length = negative ? whole - 1 : whole;
   const Word points = (point ^ '0') * kOnes;
-  std::array<Word, kGroup> found;  // NOLINT(*-member-init)
-  Word all = 0;
-  for (std::size_t i = 0; i < size; ++i) {
-    const Word negative = (in.heads[i] & 0xFF) == '-' ? 1 : 0;
-    const Word head = in.heads[i] >> (8 * negative);
-    const Word length = in.lengths[i] - negative;
-    const Word tail = Wide ? in.tails[i] : in.heads[i] << ((64 - 8 * in.lengths[i]) & 63);
-    const Piece low = readPiece(tail, length < 8 ? length : 8, points);
-    const Piece high = Wide ? readPiece(in.uppers[i],
-                                        length < 8    ? 0
-                                        : length < 16 ? length - 8
-                                                      : 8,
-                                        points)
-                            : Piece{};
-    const Word hasPoint = (low.point | high.point) != 0 ? 1 : 0;
-    const bool leadingZero = ((head & 0xFF) == '0') & ((head >> 8 & 0xFF) != point) & (length > 1);
-    const bool good = ((low.faults | high.faults) == 0) & ((low.point == 0) | (high.point == 0)) &
-                      (length > hasPoint) & (length <= 16) & !leadingZero;
-    found[i] = good ? kWhole + hasPoint : in.lengths[i] == 0 ? Word{kEmpty} : Word{kOther};
-    all |= found[i];
-    if constexpr (Convert) {
-      const Word shift = low.point != 0 ? 10'000'000 : 100'000'000;
-      const auto size64 = static_cast<std::int64_t>(
-          good ? numberOf(high.digits) * shift + numberOf(low.digits) : 0);
-      const Word scale = numberOf(low.point) + numberOf(high.point) * 100'000'000 + 1 - hasPoint;
-      integers[i] = negative != 0 ? -size64 : size64;
-      // Both are exact, so the quotient is the nearest double.
-      const auto divisor = static_cast<std::int64_t>(good ? scale : 1);
-      doubles[i] = static_cast<double>(size64) /
-                   static_cast<double>(good & (negative != 0) ? -divisor : divisor);
-    }
+  const Words tail = Wide ? load<Words>(&in.tails[i]) : first << ((64 - 8 * whole) & 63);
+  const Piece low = readPiece(tail, length < 8 ? length : zero + 8, points);
+  Piece high{};
+  Words faults = low.faults;
+  if constexpr (Wide) {
+    high = readPiece(load<Words>(&in.uppers[i]), length < 8 ? zero : length < 16 ? length - 8 : zero + 8, points);
+    faults |= high.faults | (low.point != 0 ? high.point : zero) | (length > 16 ? length : zero);
   }
-  for (std::size_t i = 0; i < size; ++i) shapes[i] = static_cast<std::uint8_t>(found[i]);
-  return static_cast<unsigned>(all);
+  const Words hasPoint = (low.point | high.point) != 0 ? zero + 1 : zero;
+  // A leading zero may be followed only by the point.
+  faults |= (head & 0xFF) == '0' ? (length > 1 ? (head >> 8 & 0xFF) ^ point : zero) : zero;
+  faults |= length > hasPoint ? zero : zero + 1;
+  const Words shape = faults == 0 ? Word{kWhole} + hasPoint : whole == 0 ? zero + Word{kEmpty} : zero + Word{kOther};
+  const auto shapes = __builtin_convertvector(shape, Shapes);
+  std::memcpy(out.shapes + i, &shapes, sizeof shapes);
+  if (out.integers == nullptr && out.doubles == nullptr) return shape;
+
+  Words size = numberOf(low.digits);
+  if constexpr (Wide) size += numberOf(high.digits) * (low.point != 0 ? zero + 10'000'000 : zero + 100'000'000);
+  size = faults == 0 ? size : zero;
+  if (out.integers != nullptr) {
+    const Words value = negative ? -size : size;
+    std::memcpy(out.integers + i, &value, sizeof value);
+    return shape;
+  }
+  Words scale = numberOf(low.point) + 1 - hasPoint;
+  if constexpr (Wide) scale += numberOf(high.point) * 100'000'000;
+  scale = faults == 0 ? (negative ? -scale : scale) : zero + 1;
+  // Both are exact, so the quotient is the nearest double.
+  const Doubles value = __builtin_convertvector(__builtin_convertvector(size, Integers), Doubles) /
+                        __builtin_convertvector(__builtin_convertvector(scale, Integers), Doubles);
+  std::memcpy(out.doubles + i, &value, sizeof value);
+  return shape;
 }
 
+/// Returns whether a cell is longer than one word. Lanes past the last cell repeat it.
 template <bool Quoted, bool Wide>
 HWY_INLINE bool loadGroup(Cells cells, std::size_t first, std::size_t size, Group& group) {
-  Word longer = 0;
+  Word longest = 0;
   for (std::size_t i = 0; i < size; ++i) {
     const char* start = cells.text + cells.start(first + i);
     const char* end = cells.text + cells.end(first + i);
-    if (Quoted && end - start > 2 && *start == '"' && end[-1] == '"') {
+    if (Quoted && *start == '"' && end - start > 2 && end[-1] == '"') {
       ++start;
       --end;
     }
     group.lengths[i] = static_cast<Word>(end - start);
-    group.heads[i] = load(start);
+    group.heads[i] = load<Word>(start);
+    longest = std::max(longest, group.lengths[i]);
     if (!Wide) continue;
-    group.tails[i] = load(end - 8);
-    group.uppers[i] = load(end - 16);
+    group.tails[i] = load<Word>(end - 8);
+    group.uppers[i] = load<Word>(end - 16);
   }
-  for (std::size_t i = 0; i < size; ++i) longer |= group.lengths[i] > 8 ? 1 : 0;
-  return longer != 0;
+  for (std::size_t i = size; i % kLanes != 0; ++i) {
+    for (auto* words : {&group.lengths, &group.heads, &group.tails, &group.uppers}) (*words)[i] = (*words)[size - 1];
+  }
+  return longest > 8;
 }
 
-template <bool Quoted, bool Convert>
-unsigned readAll(const Cells& cells, char point, std::uint8_t* shapes, std::int64_t* integers,
-                 double* doubles) {
-  Group group;
-  std::array<std::int64_t, kGroup> spareIntegers;  // NOLINT(*-member-init)
-  std::array<double, kGroup> spareDoubles;         // NOLINT(*-member-init)
-  const auto mark = static_cast<Word>(static_cast<unsigned char>(point));
-  unsigned all = 0;
+template <bool Quoted>
+unsigned readAll(const Cells& cells, Word point, Outputs out) {
+  Group group{};
+  Words all{};
   bool wide = false;
   for (std::size_t first = 0; first < cells.size; first += kGroup) {
     const std::size_t size = std::min(kGroup, cells.size - first);
-    std::int64_t* const toIntegers = integers != nullptr ? integers + first : spareIntegers.data();
-    double* const toDoubles = doubles != nullptr ? doubles + first : spareDoubles.data();
+    const Outputs to{out.shapes + first, out.integers ? out.integers + first : nullptr, out.doubles ? out.doubles + first : nullptr};
     wide = wide || loadGroup<Quoted, false>(cells, first, size, group);
-    if (wide) {
-      loadGroup<Quoted, true>(cells, first, size, group);
-      all |= readGroup<true, Convert>(group, size, mark, shapes + first, toIntegers, toDoubles);
-    } else {
-      all |= readGroup<false, Convert>(group, size, mark, shapes + first, toIntegers, toDoubles);
+    if (wide) loadGroup<Quoted, true>(cells, first, size, group);
+    for (std::size_t i = 0; i < size; i += kLanes) {
+      all |= wide ? readLanes<true>(group, i, point, to) : readLanes<false>(group, i, point, to);
     }
   }
-  return all;
+  Word shapes = 0;
+  for (std::size_t lane = 0; lane < kLanes; ++lane) shapes |= all[lane];
+  return static_cast<unsigned>(shapes);
 }
 
 unsigned readColumn(const Cells& cells, char point, std::uint8_t* shapes, std::int64_t* integers,
                     double* doubles) {
-  const bool convert = integers != nullptr || doubles != nullptr;
-  const auto read = cells.mayBeQuoted ? (convert ? readAll<true, true> : readAll<true, false>)
-                                      : (convert ? readAll<false, true> : readAll<false, false>);
-  return read(cells, point, shapes, integers, doubles);
+  const Word mark = static_cast<unsigned char>(point);
+  const Outputs out{shapes, integers, doubles};
+  return cells.mayBeQuoted ? readAll<true>(cells, mark, out) : readAll<false>(cells, mark, out);
 }
 
 }  // namespace iskra::io::csv::HWY_NAMESPACE

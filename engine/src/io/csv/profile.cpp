@@ -98,6 +98,7 @@ void Profiler::add(const RowReader& reader, std::size_t column, bool untilText, 
   constexpr std::int64_t kEnoughText = 32;
   if (profile.plainText) return;
   const Cells cells = reader.column(column);
+  shapes_.reserve(cells.size + kSpareCells);
   shapes_.resize(cells.size);
   const unsigned way =
       profile.decimals.possible == Readings::kSecond ? Readings::kSecond : Readings::kFirst;

@@ -43,15 +43,13 @@ class Quoting {
  public:
   Quoting(std::string_view text, char delimiter) : text_(text), delimiter_(delimiter) {}
 
-  bool idle() const { return (inside_ | closedLast_) == 0; }
   bool inside() const { return inside_ != 0; }
   std::size_t opening() const { return opening_; }
   bool broken() const { return broken_; }
 
   /// The bytes of the block at `base` that are inside quotes.
-  HWY_INLINE Bits advance(std::size_t base, Bits quotes, Bits separators, Bits valid) {
-    const Bits afterSeparator =
-        separators << 1 | (base == 0 || isSeparator(text_[base - 1]) ? 1 : 0);
+  HWY_INLINE Bits advance(std::size_t base, Bits quotes, Bits separators, Bits afterSeparator, Bits valid) {
+
     Bits inside = runningParity(quotes) ^ inside_;
     const auto afterClose = [&] { return (quotes & ~inside) << 1 | closedLast_; };
     // Nearly always, quotes open right after a separator or a quote, and close right before one.
@@ -83,7 +81,8 @@ class Quoting {
   bool isPadding(char next) const { return (next == ' ' || next == '\t') && next != delimiter_; }
 
   HWY_INLINE void noteOpenings(std::size_t base, Bits openings) {
-    if (openings != 0) opening_ = base + static_cast<std::size_t>(63 - std::countl_zero(openings));
+    const std::size_t last = base + static_cast<std::size_t>(63 - std::countl_zero(openings | 1));
+    opening_ = std::max(opening_, last * static_cast<std::size_t>(openings != 0));
   }
 
   bool startsCell(std::size_t at) const {
@@ -115,9 +114,10 @@ HWY_INLINE std::uint32_t* appendOffsets(std::uint32_t* out, std::uint32_t base, 
 #if HWY_TARGET <= HWY_AVX3
   const hn::FixedTag<std::uint32_t, 16> d;
   for (std::uint32_t lane = 0; lane < kBlock; lane += 16) {
-    const Bits part = bits >> lane;
-    out += hn::CompressBitsStore(hn::Iota(d, base + lane),
-                                 reinterpret_cast<const std::uint8_t*>(&part), d, out);
+    const Bits part = (bits >> lane) & 0xFFFF;
+    const auto offsets = hn::Add(hn::Iota(d, lane), hn::Set(d, base));
+    hn::StoreU(hn::Compress(offsets, hn::LoadMaskBits(d, reinterpret_cast<const std::uint8_t*>(&part))), d, out);
+    out += hwy::PopCount(part);
   }
 #else
   do {
@@ -135,6 +135,7 @@ void scanText(std::string_view text, char delimiter, Scan& result) {
   Quoting quoting(text, delimiter);
   std::size_t breakCount = 0;
   Bits lastReturn = 0;
+  Bits lastSeparator = 1;
   Bits anyQuotes = 0;
   Bits quotedBreaks = 0;
   Bits otherBytes = 0;
@@ -152,9 +153,12 @@ void scanText(std::string_view text, char delimiter, Scan& result) {
     const Bits breaks = returns | (feeds & ~(returns << 1 | lastReturn));
     lastReturn = returns >> 63;
     Bits outside = valid;
-    if (quotes != 0 || !quoting.idle()) {
-      outside &= ~quoting.advance(base, quotes, delimiters | returns | feeds, valid);
-      anyQuotes |= quotes;
+    const Bits separators = delimiters | returns | feeds;
+    const Bits afterSeparator = separators << 1 | std::exchange(lastSeparator, separators >> 63);
+    // After the first quote every block takes this path, which beats mispredicting it.
+    anyQuotes |= quotes;
+    if (anyQuotes != 0) {
+      outside &= ~quoting.advance(base, quotes, separators, afterSeparator, valid);
       quotedBreaks |= breaks & valid & ~outside;
     }
     breakCount += hwy::PopCount(breaks & outside);
