@@ -15,6 +15,8 @@ function(iskra_add_program name folder)
 endfunction()
 
 iskra_add_program(bike-sharing bike_sharing)
+iskra_add_program(titanic titanic)
+iskra_add_program(brooklyn brooklyn)
 iskra_add_program(iskra cli)
 target_compile_definitions(iskra PRIVATE ISKRA_VERSION="${PROJECT_VERSION}")
 add_subdirectory(examples)

@@ -1,6 +1,5 @@
 # Header-only libraries that stay out of the public headers.
 find_package(FastFloat CONFIG REQUIRED)
-find_package(nlohmann_json CONFIG REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(xxHash REQUIRED IMPORTED_TARGET libxxhash)
 find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
@@ -29,8 +28,8 @@ function(iskra_add_library name)
     PRIVATE src)
   # Each instruction set compiles every kernel again, so only those that matter are built.
   target_compile_definitions(iskra_${name} PRIVATE "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4)")
-  target_link_libraries(iskra_${name} PRIVATE
-    hwy::hwy $<BUILD_INTERFACE:FastFloat::fast_float> $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+  target_link_libraries(iskra_${name}
+    PRIVATE hwy::hwy nlohmann_json::nlohmann_json $<BUILD_INTERFACE:FastFloat::fast_float>)
   install(TARGETS iskra_${name} EXPORT iskra-targets)
   install(DIRECTORY include/ TYPE INCLUDE)
 endfunction()

@@ -1,24 +1,11 @@
-#include <nlohmann/json.hpp>
-
 #include "commands.hpp"
-#include "report/page.hpp"
+#include "workflow/figures.hpp"
 
 namespace iskra::cli {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
-/// JSON has no NaN or infinity, so those are strings, as dates are.
-Json toJson(const Value& value) {
-  switch (value.type()) {
-    case DataType::kNull: return nullptr;
-    case DataType::kBoolean: return value.as<bool>();
-    case DataType::kInteger: return value.as<std::int64_t>();
-    case DataType::kDouble:
-      return std::isfinite(value.as<double>()) ? Json(value.as<double>()) : Json(value.toString());
-    default: return value.toString();
-  }
-}
+using apps::Json;
+using apps::toJson;
 
 std::string asJson(std::int64_t rows, const std::vector<ColumnSummary>& summaries) {
   Json columns = Json::array();

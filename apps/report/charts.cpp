@@ -39,6 +39,13 @@ struct Axis {
 
 double across(double share) { return kLeft + share * (kRight - kLeft); }
 
+std::string figureOf(std::string_view title, double height, std::string_view svg) {
+  return fmt::format(
+      "<figure><figcaption>{0}</figcaption><svg viewBox=\"0 0 {1} {2}\" role=\"img\" "
+      "aria-label=\"{0}\">\n{3}</svg></figure>\n",
+      escape(title), kWidth, height, svg);
+}
+
 class Plot {
  public:
   Plot(const Labels& labels, Axis y) : labels_(labels), y_(y) {
@@ -68,15 +75,10 @@ class Plot {
     for (int i = 0; i <= x.steps; ++i) xTick(across(x.share(x.tick(i))), number(x.tick(i)));
   }
 
-  std::string figure() const {
-    return fmt::format(
-        "<figure><figcaption>{0}</figcaption><svg viewBox=\"0 0 {1} {2}\" role=\"img\" "
-        "aria-label=\"{0}\">\n{3}</svg></figure>\n",
-        escape(labels_.title), kWidth, kHeight, svg_);
-  }
+  std::string figure() const { return figureOf(labels_.title, kHeight, svg_); }
 
  private:
-  const Labels& labels_;
+  Labels labels_;
   Axis y_;
   std::string svg_;
 };
@@ -125,6 +127,36 @@ std::string sweepChart(const Labels& labels, const std::vector<std::string>& set
              values[i] == least ? "best" : "dot", xOf(i), plot.up(values[i]), number(values[i], 6));
   }
   return plot.figure();
+}
+
+std::string rocChart(const std::string& title, const std::vector<std::array<double, 2>>& points) {
+  const Axis unit(0, 1);
+  Plot plot({title, "False positive rate", "True positive rate"}, unit);
+  plot.xTicks(unit);
+  plot.add(R"(<path class="grid" d="M{} {}L{} {}"/>)", kLeft, kBottom, kRight, kTop);
+  std::string path;
+  for (const auto& [x, y] : points)
+    path += fmt::format("{}{:.1f} {:.1f}", path.empty() ? 'M' : 'L', across(x), plot.up(y));
+  plot.add(R"(<path class="curve" d="{}"/>)", path);
+  return plot.figure();
+}
+
+std::string barChart(const std::string& title, const std::vector<std::string>& names,
+                     const std::vector<double>& values) {
+  constexpr double kRow = 20;
+  constexpr double kStart = 140;
+  constexpr double kLongest = 170;
+  std::string svg;
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    const double top = kRow * static_cast<double>(i) + 6;
+    const double length = values[i] > 0 ? kLongest * values[i] / std::ranges::max(values) : 0;
+    svg += fmt::format(
+        R"(<text x="{}" y="{}" text-anchor="end">{}</text><rect class="bar" x="{}" y="{}" width="{:.1f}" height="14"/><text x="{:.1f}" y="{}">{}</text>)"
+        "\n",
+        kStart - 6, top + 11, escape(shortened(names[i], 21)), kStart, top, length,
+        kStart + length + 5, top + 11, number(values[i], 3));
+  }
+  return figureOf(title, kRow * static_cast<double>(names.size()) + 10, svg);
 }
 
 }  // namespace iskra::report

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 #include "iskra/frame/data_frame.hpp"
 
@@ -54,17 +55,20 @@ std::string number(double value, int digits) {
   return whole ? fmt::format("{:.0f}", value) : fmt::format("{:.{}g}", value, digits);
 }
 
+std::string shortened(std::string text, std::size_t bytes) {
+  if (text.size() <= bytes) return text;
+  std::size_t end = bytes - 3;
+  while (end > 0 && (text[end] & 0xC0) == 0x80) --end;
+  return text.substr(0, end) + "...";
+}
+
 Table summaryTable(const std::vector<ColumnSummary>& columns) {
   const auto text = [](const Value& value) -> std::string {
     constexpr std::size_t kLongest = 24;
     if (value.isNull()) return "";
     if (value.type() == DataType::kDouble && !std::isnan(value.as<double>()))
       return number(value.as<double>(), 6);
-    std::string shown = value.toString();
-    if (shown.size() <= kLongest) return shown;
-    std::size_t end = kLongest - 3;
-    while (end > 0 && (shown[end] & 0xC0) == 0x80) --end;
-    return shown.substr(0, end) + "...";
+    return shortened(value.toString(), kLongest);
   };
   Table table{{"column", "type", "nulls", "mean", "stddev", "min", "max"}};
   for (const ColumnSummary& column : columns) {
@@ -110,6 +114,13 @@ void Page::table(const Table& rows) {
     body_ += "</tr>\n";
   }
   body_ += "</table></div>\n";
+}
+
+void Page::listing(std::string_view text) {
+  body_ += "<pre class=\"scroll\">";
+  for (const auto line : std::views::split(text, '\n'))
+    body_ += escape({line.begin(), line.end()}) + '\n';
+  body_ += "</pre>\n";
 }
 
 void Page::charts(const std::vector<std::string>& figures) {

@@ -16,6 +16,9 @@ std::string escape(std::string_view text);
 /// A number for people: `digits` significant digits, and "undefined" for NaN.
 std::string number(double value, int digits = 4);
 
+/// At most `bytes` of a text, with "..." where it was cut.
+std::string shortened(std::string text, std::size_t bytes);
+
 /// The first row is the header.
 using Table = std::vector<std::vector<std::string>>;
 
@@ -34,6 +37,8 @@ class Page {
   void paragraph(std::string_view text);
   void notice(std::string_view text);
   void table(const Table& rows);
+  /// Shown as it is, in a fixed-width font.
+  void listing(std::string_view text);
   /// Side by side where the window is wide enough.
   void charts(const std::vector<std::string>& figures);
 

@@ -115,6 +115,11 @@ void Narrator::table(const report::Table& rows) {
   text_ += report::toText(rows);
 }
 
+void Narrator::listing(std::string_view text) {
+  page_.listing(text);
+  text_ += text;
+}
+
 int runWorkflow(int argc, char** argv, const Workflow& workflow) {
   return run(argc, argv, [&](const Context& sc) { runOnRanks(sc, argc, argv, workflow); });
 }

@@ -30,6 +30,7 @@ class Narrator {
   void paragraph(std::string_view text);
   void notice(std::string_view text);
   void table(const report::Table& rows);
+  void listing(std::string_view text);
 
   /// For what only the report shows.
   report::Page& page() { return page_; }

@@ -54,6 +54,7 @@ Data materialized(const Data& data) {
 /// Each returns false if it does not know the job.
 bool runShuffleJob(const Bench& bench);
 bool runFrameJob(const Bench& bench);
+bool runPipelineJob(const Bench& bench);
 bool runLearningJob(const Bench& bench);
 
 }  // namespace iskra::bench

@@ -62,6 +62,11 @@ def python() -> Path:
     return Path(run(["bash", SHARED / "bench" / "install_peers"]).split()[-1])
 
 
+def java() -> dict[str, str]:
+    home = python().parents[1] / "lib" / "jvm"
+    return {"JAVA_HOME": str(home), "PYSPARK_PYTHON": str(python()), "SPARK_LOCAL_IP": "127.0.0.1"}
+
+
 def table(kind: str) -> Path:
     path: Path = args.data / f"{kind}.csv"
     if not path.exists():
@@ -97,16 +102,17 @@ def job(line: str, tolerance: float = 0, part: str = "") -> Outcome:
 
 def workflow(program: str, script: str, data: str) -> Outcome:
     path = SHARED / "data" / data
-    prefix = python().parents[1]
-    spark, _ = timed(
-        [python(), SHARED / "reference" / script, path],
-        JAVA_HOME=f"{prefix}/lib/jvm",
-        PYSPARK_PYTHON=str(python()),
-        SPARK_LOCAL_IP="127.0.0.1",
-    )
+    spark, _ = timed([python(), SHARED / "reference" / script, path], 1, **java())
     with tempfile.TemporaryDirectory() as out:
         own, _ = timed(iskra(program, path, "--split", "modulo", "--out", out), repeat=3)
     return Outcome("Spark", spark, own)
+
+
+def spark_boosting() -> Outcome:
+    arguments: Command = [table("dense"), "--repeat", "1"]
+    spark = json.loads(run([python(), SHARED / "bench" / "spark.py", "gbt", *arguments], **java()))
+    own = json.loads(run(iskra("iskra-bench", "spark-gbt", *arguments)))
+    return Outcome("Spark", spark["seconds"], own["seconds"])
 
 
 def describe(kind: str) -> Outcome:
@@ -156,6 +162,17 @@ def rows() -> Iterator[tuple[str, Callable[[], Outcome]]]:
         partial(workflow, "bike-sharing", "bike.py", "bike/hour.csv"),
     )
     yield "bike-sharing, 5M rows", bike_scaling
+    for kind in TABLE_ROWS:
+        yield f"read {kind}.csv", partial(job, f"read {kind}.csv")
+        yield f"iskra describe {kind}.csv, whole process", partial(describe, kind)
+    yield "logistic dense.csv", partial(job, "logistic dense.csv", 1e-5)
+    yield "gbt dense.csv", partial(job, "gbt dense.csv --repeat 1", 0.002)
+    yield "predict dense.csv", partial(job, "predict dense.csv")
+    yield "gbt dense.csv, Spark's algorithm", spark_boosting
+    for name, data in (("titanic", "titanic/titanic.csv"), ("brooklyn", "brooklyn/sales.csv")):
+        yield f"{name}, whole process", partial(workflow, name, f"{name}.py", data)
+    for key in ("district", "owner"):
+        yield f"group sales.csv by {key}", partial(job, "group sales.csv", part=key)
     for operation in ("sort", "reduce", "join"):
         yield f"{operation}, 5 GiB with ISKRA_MEMORY=256M", partial(spilling, operation)
 

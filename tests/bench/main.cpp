@@ -17,7 +17,8 @@ int main(int argc, char** argv) {
     app.add_option("--bins", bench.bins);
     app.add_option("--repeat", bench.repeat);
     if (!iskra::apps::parseCommandLine(sc, app, argc, argv)) return;
-    if (!runShuffleJob(bench) && !runFrameJob(bench) && !runLearningJob(bench))
+    if (!runShuffleJob(bench) && !runFrameJob(bench) && !runPipelineJob(bench) &&
+        !runLearningJob(bench))
       iskra::fail("there is no job {}", iskra::inQuotes(bench.job));
   });
 }

@@ -52,7 +52,8 @@ Pool& instance() {
 }  // namespace
 
 void* allocate(std::size_t bytes) {
-  if (bytes < kSmallestPooled) return ::operator new(bytes, std::align_val_t{kAlignment});
+  if (bytes < kSmallestPooled)
+    return ::operator new(roundUp(bytes, kAlignment), std::align_val_t{kAlignment});
   Pool& pool = instance();
   const std::size_t size = roundUp(bytes, kAlignment);
   if (const auto start = pool.warm.take(size)) {

@@ -104,7 +104,7 @@ class WordAggregator final : public Aggregator {
   void resize(std::size_t groups) override { states_.resize(groups); }
 
   void add(RowNumbers groups, const ColumnData& values) override {
-    const auto addRow = [states = states_.data(), groups, &values](std::size_t row) {
+    const auto addRow = [&, states = states_.data(), groups](std::size_t row) {
       if constexpr (std::is_void_v<typename State::Input>) {
         states[groups[row]].merge({1});
       } else {

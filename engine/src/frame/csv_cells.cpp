@@ -40,10 +40,8 @@ bool convertText(std::string_view text, const CsvColumn& how, std::size_t row, C
 
 ColumnPtr convertFixed(const Cells& cells, const CsvColumn& how, const NullValue& nullValue) {
   ColumnData column{.type = how.type, .size = cells.size};
-  const std::size_t room = cells.size + io::csv::kSpareCells;
-  how.type == kDouble ? column.doubles.reserve(room) : column.integers.reserve(room);
   how.type == kDouble ? column.doubles.resize(cells.size) : column.integers.resize(cells.size);
-  Buffer<std::uint8_t> shapes(room, io::csv::kOther);
+  Buffer<std::uint8_t> shapes(cells.size, io::csv::kOther);
   unsigned done = how.type == kDouble ? io::csv::kWhole | io::csv::kFraction : io::csv::kWhole;
   if (isNumeric(how.type)) {
     const unsigned found = readDecimals(cells, how.decimal, shapes.data(), column.integers.data(),

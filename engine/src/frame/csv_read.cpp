@@ -104,6 +104,24 @@ Schema givenSchema(const csv::Table& table, const CsvOptions& options) {
   return schema;
 }
 
+void remarkOnRows(const Context& context, const csv::Table& table, const csv::Survey& survey) {
+  std::int64_t emptyRows = 0;
+  std::map<std::size_t, const csv::Extent*> lastOfFile;
+  for (const auto& extents : survey.extents) {
+    for (const csv::Extent& extent : extents) {
+      emptyRows += extent.emptyRows;
+      if (extent.rows > 0) lastOfFile[extent.file] = &extent;
+    }
+  }
+  if (emptyRows > 0) context.note(fmt::format("rows of bare delimiters skipped: {}", emptyRows));
+  for (const auto& [file, extent] : lastOfFile) {
+    if (!extent->totalLine) continue;
+    context.warn(fmt::format(
+        "{}, line {}: the last row looks like a total, and is read as data; remove it if it is one",
+        printable(table.files[file].path), extent->firstLine + *extent->totalLine));
+  }
+}
+
 struct CsvSource {
   csv::Table table;
   detail::LayoutPtr layout;
@@ -148,7 +166,7 @@ struct CsvSource {
                                          : RecordBatch{std::min(left, kFrameBatchRows),
                                                        std::vector<ColumnPtr>(columns.size())};
         left -= batch.rows;
-        if (batch.rows > 0) co_yield Batch<RecordBatch>({&batch, 1});
+        co_yield Batch<RecordBatch>({&batch, 1});
       }
     }
   }
@@ -186,11 +204,7 @@ DataFrame readCsvFiles(const Context& context, const Names& paths, const CsvOpti
                                                       : csv::Interest::kNone);
   }
   csv::Survey survey(context, source->table, interests, options.numPartitions);
-  std::int64_t emptyRows = 0;
-  for (const auto& extents : survey.extents) {
-    for (const csv::Extent& extent : extents) emptyRows += extent.emptyRows;
-  }
-  if (emptyRows > 0) context.note(fmt::format("rows of bare delimiters skipped: {}", emptyRows));
+  remarkOnRows(context, source->table, survey);
   source->layout = survey.layout;
   source->extents = std::move(survey.extents);
   source->columns = detail::resolveColumns(context, source->table, survey.profiles, given, options);

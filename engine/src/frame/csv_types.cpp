@@ -39,6 +39,10 @@ class Resolver {
       column = moments(profile, given != kNull);
     } else if (given == kNull && isAll(profile, profile.booleans)) {
       column.type = kBoolean;
+    } else if (given == kNull && profile.withUnits > 0 && profile.withUnits == profile.others) {
+      context_.warn(fmt::format(
+          "{}: {} has a unit, so the column is read as text; remove the units to use it as numbers",
+          where(*profile.firstNonNumber), inQuotes(profile.firstNonNumber->text)));
     } else if (given == kNull && !profile.plainText) {
       reportOddCells(profile);
     }
@@ -84,6 +88,12 @@ class Resolver {
     unsigned way = options_.decimal
                        ? (*options_.decimal == '.' ? Readings::kFirst : Readings::kSecond)
                        : choose(readings, decimalEvidence_);
+    if (std::popcount(profile.currencies) > 1) {
+      context_.warn(fmt::format(
+          "column {} mixes currencies, so it is read as text; convert them to one", name_));
+      return {};
+    }
+    if (profile.currencies != 0) remark("dropped the currency sign");
     if (way == 0) {
       context_.warn(
           fmt::format("column {} mixes decimal points and decimal commas, so it is read as text; "

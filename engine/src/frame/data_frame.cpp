@@ -155,11 +155,10 @@ DataFrame DataFrame::withColumns(const std::vector<Column>& columns) const {
   std::vector<Bound> outputs;
   for (std::size_t i = 0; i < fields.size(); ++i) outputs.push_back(Scope::reference(i, fields[i]));
   for (const Column& column : columns) {
-    const std::size_t index = fields.find(column.name()).value_or(fields.size());
-    fields.resize(std::max(fields.size(), index + 1));
+    Bound bound = column.bind(scope);
+    const std::size_t index = fields.put({column.name(), bound.type, bound.attributes});
     outputs.resize(fields.size());
-    outputs[index] = column.bind(scope);
-    fields[index] = {column.name(), outputs[index].type, outputs[index].attributes};
+    outputs[index] = std::move(bound);
   }
   return project(std::move(fields), std::move(outputs));
 }

@@ -38,19 +38,33 @@ struct Tally {
   }
 };
 
+/// A quick way to tell that most texts are no number.
+bool hasSpaceInside(std::string_view text) {
+  const std::size_t space = text.find(' ');
+  return space > 0 && space < text.size() && text.back() > ' ';
+}
+
 void addTexts(const ColumnData& column, Buffer<double>& numbers, Tally& tally) {
   // What holds for a text holds for every row with its code.
   const bool coded = !column.codes.empty();
   Buffer<std::optional<std::optional<double>>> known(coded ? column.texts->size() : 1);
   std::array<std::size_t, 2> rows{};
   std::array<std::string_view, 2> range{column.text(0), column.text(0)};
+  std::array<std::uint64_t, 2> words{detail::textWord(range[0], {}),
+                                     detail::textWord(range[0], {})};
   for (std::size_t row = 0; row < column.size; ++row) {
     auto& number = known[coded ? column.codes[row] : 0];
     if (!coded || !number) {
       const std::string_view text = column.text(row);
-      if (text < range[0]) std::tie(range[0], rows[0]) = std::pair(text, row);
-      if (text > range[1]) std::tie(range[1], rows[1]) = std::pair(text, row);
-      const auto parsed = io::parseNumber(io::trimSpaces(text));
+      // The first eight bytes settle most comparisons.
+      const std::uint64_t word = detail::textWord(text, {});
+      for (const std::size_t end : {0, 1}) {
+        if (end == 0 ? word > words[0] || text >= range[0] : word < words[1] || text <= range[1])
+          continue;
+        std::tie(range.at(end), words.at(end), rows.at(end)) = std::tuple(text, word, row);
+      }
+      const auto parsed =
+          hasSpaceInside(text) ? std::nullopt : io::parseNumber(io::trimSpaces(text));
       number = parsed ? std::optional(parsed->value) : std::nullopt;
     }
     if (*number) numbers.emplace(**number);

@@ -3,7 +3,6 @@
 #include "frame/kernels.hpp"
 
 namespace iskra {
-namespace detail {
 
 Value convertValue(const Value& value, DataType type) {
   if (value.type() == type) return value;
@@ -11,6 +10,8 @@ Value convertValue(const Value& value, DataType type) {
   Scope scope(none);
   return lit(value).cast(type).bind(scope).evaluate({.rows = 1})->value(0);
 }
+
+namespace detail {
 
 Lookup::Lookup(const std::vector<Value>& values, DataType type) {
   ColumnBuilder constants(type);

@@ -20,7 +20,4 @@ class Lookup {
   KeyTable<std::string, std::uint32_t> positions_;
 };
 
-/// `value` as another type. Throws `Error` if it does not convert.
-Value convertValue(const Value& value, DataType type);
-
 }  // namespace iskra::detail

@@ -21,7 +21,7 @@ Column replaced(const Column& column, DataType type, const std::vector<Value>& f
   const DataType keyType = fractional ? kDouble : type;
   const auto lookup = std::make_shared<const detail::Lookup>(from, keyType);
   ColumnBuilder builder(type);
-  for (const Value& value : to) builder.add(detail::convertValue(value, type));
+  for (const Value& value : to) builder.add(convertValue(value, type));
   const auto kernel = [lookup, replacements = builder.finish()](std::span<const ColumnPtr> in,
                                                                 const RecordBatch&) {
     ColumnBuilder result(in[0]->type);
@@ -43,7 +43,7 @@ DataType typeToHold(DataType type, const Value& value) {
 
 Column filled(const Field& field, const Value& value) {
   const Column column = col(field.name);
-  const Column filler = lit(detail::convertValue(value, typeToHold(field.type, value)));
+  const Column filler = lit(convertValue(value, typeToHold(field.type, value)));
   const Column present =
       field.type == kDouble ? functions::when(!functions::isnan(column), column) : column;
   return functions::coalesce({present, filler}).alias(field.name);

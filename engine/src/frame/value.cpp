@@ -113,6 +113,13 @@ std::vector<std::string> Schema::names() const {
   return all;
 }
 
+std::size_t Schema::put(Field field) {
+  const std::size_t index = find(field.name).value_or(size());
+  resize(std::max(size(), index + 1));
+  (*this)[index] = std::move(field);
+  return index;
+}
+
 const Value& Row::operator[](std::string_view name) const {
   if (!schema_)
     fail("this row does not know its columns' names; use a position instead of {}", inQuotes(name));

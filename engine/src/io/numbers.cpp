@@ -70,6 +70,20 @@ std::optional<std::string> ungroup(std::string_view text, char decimal) {
   return std::nullopt;
 }
 
+unsigned skipCurrency(std::string_view& text) {
+  unsigned bit = 1;
+  for (const std::string_view sign : {"$", "\u20ac", "\u00a3", "\u00a5"}) {
+    const bool trailing = text.ends_with(sign);
+    if (trailing) text.remove_suffix(sign.size());
+    if (trailing || skip(text, sign)) {
+      text = trimSpaces(text);
+      return bit;
+    }
+    bit *= 2;
+  }
+  return 0;
+}
+
 }  // namespace
 
 std::string_view trimSpaces(std::string_view text) {
@@ -101,14 +115,21 @@ std::optional<bool> parseBoolean(std::string_view text) {
   return equalsLower(text, "false") ? std::optional(false) : std::nullopt;
 }
 
-std::optional<Number> parseNumber(std::string_view text, char decimal, bool allowGroups) {
-  const bool negative = skip(text, "-") || skip(text, "\u2212");
+std::optional<Number> parseNumber(std::string_view text, char decimal, bool formatted) {
+  bool negative = skip(text, "-") || skip(text, "\u2212");
   if (!negative) skip(text, "+");
   if (text.empty()) return std::nullopt;
-  if (const auto number = parsePlain(text, decimal, negative)) return number;
-  const auto plain = allowGroups ? ungroup(text, decimal) : std::nullopt;
-  auto number = plain ? parsePlain(*plain, decimal, negative) : std::nullopt;
-  if (number) number->grouped = true;
+  std::optional<Number> number = parsePlain(text, decimal, negative);
+  if (number || !formatted) return number;
+
+  const unsigned currency = skipCurrency(text);
+  if (currency != 0 && !negative) negative = skip(text, "-");
+  const auto plain = ungroup(text, decimal);
+  if (plain || (currency != 0 && !text.empty()))
+    number = parsePlain(plain ? *plain : text, decimal, negative);
+  if (!number) return std::nullopt;
+  number->grouped = plain.has_value();
+  number->currency = currency;
   return number;
 }
 

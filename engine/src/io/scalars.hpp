@@ -24,12 +24,14 @@ struct Number {
   /// Digits with a leading zero, or too many of them: more likely a code than an amount.
   bool isCode = false;
   bool grouped = false;
+  /// A bit for the currency sign that it has, if any.
+  unsigned currency = 0;
 };
 
-/// With `decimal` as the decimal mark. Thousands may be set apart by the other of point and comma,
-/// a space or an apostrophe, if `allowGroups`.
+/// With `decimal` as the decimal mark. If `formatted`, it may have a currency sign, and thousands
+/// set apart by the other of point and comma, a space or an apostrophe.
 std::optional<Number> parseNumber(std::string_view text, char decimal = '.',
-                                  bool allowGroups = false);
+                                  bool formatted = false);
 
 struct Moment {
   /// Since 1970, in UTC.

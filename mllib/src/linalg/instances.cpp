@@ -1,95 +1,129 @@
-#include "iskra/mllib/linalg/instances.hpp"
+#include "linalg/instances.hpp"
 
-#include "iskra/iskra.hpp"
-#include "linalg/block_builder.hpp"
+#include "feature/columns.hpp"
+#include "linalg/features.hpp"
+#include "linalg/kernels.hpp"
 
-namespace iskra {
+namespace iskra::ml {
 namespace {
 
-constexpr std::uint64_t kSampleSeed = 0x15C4A;
-
-// Zero times a number is zero, but times NaN or infinity it is NaN.
-bool isUsable(const LabeledPoint& point, int features) {
-  const auto values = point.features.values();
-  const Eigen::Map<const Eigen::ArrayXd> all(values.data(), std::ssize(values));
-  return point.features.size() == features && (all * 0.0).sum() + point.label * 0.0 == 0;
-}
-
-[[noreturn]] void reject(const LabeledPoint& point, int features, std::int64_t position) {
-  try {
-    checkFeatures(point.features, features);
-  } catch (const Error& error) {
-    fail("training row {} (from 0): {}", position, error.what());
-  }
-  fail("training row {} (from 0): the label is {}; drop the row or fill in a number", position,
-       point.label);
-}
-
-class Blocker {
+/// Checks a DataFrame's rows and lends them out as blocks.
+class FrameBlocks {
  public:
-  Blocker(int features, BlockRequest request, std::int64_t firstRow)
-      : features_(features),
-        fraction_(request.fraction),
-        position_(firstRow),
-        random_(kSampleSeed, firstRow),
-        builder_(features, request.dense) {}
+  FrameBlocks(InstanceColumns columns, const Instances& data)
+      : columns_(std::move(columns)), data_(data) {}
 
-  /// Adds points until the block is full, and returns how many it passed.
-  std::size_t add(std::span<const LabeledPoint> points) {
-    constexpr std::size_t kAhead = 8;
-    std::size_t i = 0;
-    for (; i < points.size() && !builder_.full(); ++i, ++position_) {
-      if (fraction_ < 1) {
-        if (random_.next() >= fraction_) continue;
-      } else if (i + kAhead < points.size()) {
-        __builtin_prefetch(points[i + kAhead].features.values().data());
-      }
-      if (!isUsable(points[i], features_)) reject(points[i], features_, position_);
-      builder_.add(position_, points[i].label, 1, points[i].features);
+  /// The batches' columns are features, label, weight and held-out flag; the last two may be
+  /// absent.
+  Stream<InstanceBlock> read(Stream<RecordBatch> batches, std::int64_t position,
+                             double fraction) const {
+    for (const RecordBatch& whole : batches) {
+      const RecordBatch batch =
+          fraction < 1 ? whole.gather(drawRows(position, whole.rows, fraction)) : whole;
+      const InstanceBlock block{position, batch.columns[0], batch.columns[1], batch.columns[2],
+                                batch.columns[3]};
+      position += static_cast<std::int64_t>(whole.rows);
+      if (batch.rows == 0) continue;
+      check(batch);
+      co_yield Batch<InstanceBlock>({&block, 1});
     }
-    return i;
   }
-
-  ml::BlockBuilder& builder() { return builder_; }
 
  private:
-  int features_;
-  double fraction_;
-  std::int64_t position_;
-  RowRandom random_;
-  ml::BlockBuilder builder_;
-};
-
-Stream<InstanceBlock> toBlocks(Stream<LabeledPoint> points, Blocker blocker) {
-  ml::BlockBuilder& builder = blocker.builder();
-  while (Batch<LabeledPoint> batch = points.next()) {
-    while (batch) {
-      batch = batch.slice(blocker.add(batch), batch.size());
-      if (!builder.full()) continue;
-      co_yield builder.finish();
-      builder.clear();
+  static Buffer<std::uint32_t> drawRows(std::int64_t position, std::size_t count, double fraction) {
+    RowRandom random(kSampleSeed, position);
+    Buffer<std::uint32_t> rows;
+    for (std::uint32_t row = 0; row < count; ++row) {
+      if (random.next() < fraction) rows.emplace(row);
     }
+    return rows;
   }
-  if (!builder.empty()) co_yield builder.finish();
-}
+
+  void check(const RecordBatch& batch) const {
+    checkVectors(batch[0], batch, columns_.features, static_cast<std::size_t>(data_.features),
+                 data_.attributes, columns_.allowMissing);
+    const auto checkNumbers = [&](const ColumnData& column, const std::string& name,
+                                  std::string_view role, double least) {
+      for (std::size_t row = 0; row < batch.rows; ++row) {
+        if (!column.isNull(row) && std::isfinite(column.doubles[row]) &&
+            column.doubles[row] >= least)
+          continue;
+        fail("{}the {} {} is {}; drop the row, or give it a number{}", batch.locate(row), role,
+             inQuotes(name), column.value(row).toString(), least == 0 ? " of at least 0" : "");
+      }
+    };
+    if (batch[1].hasNulls() || !allFinite(batch[1].doubles))
+      checkNumbers(batch[1], columns_.label, "label", -HUGE_VAL);
+    if (batch.columns[2]) checkNumbers(batch[2], columns_.weight, "weight", 0);
+  }
+
+  InstanceColumns columns_;
+  Instances data_;
+};
 
 }  // namespace
 
-Instances Instances::of(const Rdd<LabeledPoint>& points) {
-  const std::int64_t rows = points.node()->offsets().back();
+void checkShape(std::int64_t rows, std::size_t features) {
   if (rows == 0) fail("there are no rows to train on; check the input and any filters");
-  const Vector first = points.first().features;
-  const int features = first.size();
-  if (features == 0) fail("the training rows have no features; give each at least one");
-  const auto blocks = [points, features](BlockRequest request) {
-    return points.mapStream("training rows", {.needsPositions = true},
-                            [=](Stream<LabeledPoint> rowsOfPartition, Place place) {
-                              return toBlocks(std::move(rowsOfPartition),
-                                              Blocker(features, request, place.firstRow));
-                            });
-  };
-  return {points.context(),      rows,  points.node()->localRows(), features,
-          first.values().size(), blocks};
+  if (features == 0) fail("the first training row has no features; give each row at least one");
 }
 
-}  // namespace iskra
+std::string Instances::featureName(std::size_t feature) const {
+  return attributes ? inQuotes(attributes->at(feature).name) : fmt::format("feature {}", feature);
+}
+
+std::vector<ColumnPtr> denseSlots(const ColumnData& vectors) {
+  if (!vectors.isSparse()) return vectors.slots;
+  std::vector<Buffer<double>> columns(vectors.width, Buffer<double>(vectors.size, 0.0));
+  for (std::size_t row = 0; row < vectors.size; ++row) {
+    vectors.forEachActive(row, [&](std::size_t slot, double value) { columns[slot][row] = value; });
+  }
+  std::vector<ColumnPtr> slots;
+  slots.reserve(columns.size());
+  for (Buffer<double>& column : columns) slots.push_back(doubleColumn(std::move(column)));
+  return slots;
+}
+
+Instances Instances::of(const DataFrame& data, const InstanceColumns& columns) {
+  const auto typed = [](const std::string& name, std::string_view role) {
+    return name.empty() ? lit(0.0) : numbersOf(name, role);
+  };
+  const DataFrame chosen =
+      data.select({featuresColumn(columns.features), typed(columns.label, "the label"),
+                   typed(columns.weight, "the weight"),
+                   typed(columns.heldOut, "the validation indicator").cast(DataType::kBoolean)});
+  const std::vector<std::int64_t> offsets = data.offsets();
+  const auto batches =
+      chosen.batches({true, true, !columns.weight.empty(), !columns.heldOut.empty()});
+  const auto first = batches
+                         .map([](const RecordBatch& batch) {
+                           const ColumnData& vectors = batch[0];
+                           return std::pair(vectors.width, vectors.isSparse() ? vectors.rowStarts[1]
+                                                                              : vectors.width);
+                         })
+                         .take(1);
+  checkShape(offsets.back(), first.empty() ? 0 : first[0].first);
+
+  const Attributes& label = chosen.schema()[1].attributes;
+  Instances instances{.context = data.context(),
+                      .rows = offsets.back(),
+                      .features = static_cast<int>(first[0].first),
+                      .firstRowValues = first[0].second,
+                      .blocks = {},
+                      .weighted = !columns.weight.empty(),
+                      .attributes = chosen.schema()[0].attributes,
+                      .label = {columns.label, label ? label->front().categories : Names()}};
+  for (const int partition : batches.node()->layout().owned()) {
+    instances.localRows += static_cast<std::size_t>(*(offsets.begin() + partition + 1) -
+                                                    *(offsets.begin() + partition));
+  }
+  instances.blocks = [batches, offsets, reader = FrameBlocks(columns, instances)](double fraction) {
+    return batches.mapStream("training rows", {}, [=](Stream<RecordBatch> rows, Place place) {
+      return reader.read(std::move(rows), offsets[static_cast<std::size_t>(place.partition)],
+                         fraction);
+    });
+  };
+  return instances;
+}
+
+}  // namespace iskra::ml

@@ -5,32 +5,27 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "linalg/lanes.hpp"
+
 HWY_BEFORE_NAMESPACE();
 namespace iskra::ml::HWY_NAMESPACE {
-namespace hn = hwy::HWY_NAMESPACE;
-using Tag = hn::CappedTag<double, InstanceBlock::kPadding>;
-using Lanes = hn::Vec<Tag>;
-constexpr Tag kTag;
-constexpr std::size_t kTile = 4;
 
-HWY_INLINE double total(Lanes lanes) { return hn::GetLane(hn::SumOfLanes(kTag, lanes)); }
+constexpr std::size_t kTile = 4;
+using Columns = std::span<const double* const>;
 
 // Four columns at a time, so that each load and store of the products serves four.
-void multiplyDense(const InstanceBlock& block, const double* w, std::size_t features,
-                   double* HWY_RESTRICT products) {
-  const std::size_t rows = block.paddedRows();
-  for (std::size_t first = 0; first < features; first += kTile) {
+void multiplyDense(Columns x, const double* w, std::size_t rows, double* HWY_RESTRICT products) {
+  for (std::size_t first = 0; first < x.size(); first += kTile) {
     std::array<const double*, kTile> columns{};
     std::array<double, kTile> factors{};
     for (std::size_t k = 0; k < kTile; ++k) {
-      columns[k] = block.column(std::min(first + k, features - 1));
-      factors[k] = first + k < features ? w[first + k] : 0;
+      columns[k] = x[std::min(first + k, x.size() - 1)];
+      factors[k] = first + k < x.size() ? w[first + k] : 0;
     }
     for (std::size_t row = 0; row < rows; row += hn::Lanes(kTag)) {
       Lanes sum = hn::Load(kTag, products + row);
-      for (std::size_t k = 0; k < kTile; ++k) {
+      for (std::size_t k = 0; k < kTile; ++k)
         sum = hn::MulAdd(hn::Load(kTag, columns[k] + row), hn::Set(kTag, factors[k]), sum);
-      }
       hn::Store(sum, kTag, products + row);
     }
   }
@@ -38,44 +33,78 @@ void multiplyDense(const InstanceBlock& block, const double* w, std::size_t feat
 
 /// sums[i + j * stride] += a[i] · b[j], for a tile whose partial sums all fit in registers.
 template <std::size_t Width>
-HWY_INLINE void addTile(std::span<const double* const> a, std::span<const double* const> b,
-                        std::size_t rows, double* sums, std::size_t stride) {
-  const auto at = [](std::span<const double* const> columns, std::size_t i) {
+HWY_INLINE void addTile(Columns a, Columns b, std::size_t rows, double* sums, std::size_t stride) {
+  const auto at = [](Columns columns, std::size_t i) {
     return columns[std::min(i, columns.size() - 1)];
   };
   Lanes tile[Width][kTile];  // NOLINT(*-c-arrays): std::array would drop the vector attributes.
   for (auto& line : tile) {
     for (Lanes& lanes : line) lanes = hn::Zero(kTag);
   }
-  for (std::size_t row = 0; row < rows; row += hn::Lanes(kTag)) {
+  forEachVector(rows, [&](auto load) HWY_ATTR {
     for (std::size_t j = 0; j < Width; ++j) {
-      const Lanes right = hn::Load(kTag, at(b, j) + row);
-      for (std::size_t i = 0; i < kTile; ++i) {
-        tile[j][i] = hn::MulAdd(hn::Load(kTag, at(a, i) + row), right, tile[j][i]);
-      }
+      const Lanes right = load(at(b, j));
+      for (std::size_t i = 0; i < kTile; ++i)
+        tile[j][i] = hn::MulAdd(load(at(a, i)), right, tile[j][i]);
     }
-  }
+  });
   for (std::size_t j = 0; j < Width; ++j) {
     for (std::size_t i = 0; i < kTile; ++i) {
-      if (i < a.size() && j < b.size()) sums[i + j * stride] += total(tile[j][i]);
+      if (i < a.size() && j < b.size()) sums[i + j * stride] += sumOf(tile[j][i]);
     }
   }
 }
 
-void addDots(std::span<const double* const> columns, const double* r, std::size_t rows,
-             double* sums) {
-  for (std::size_t i = 0; i < columns.size(); i += kTile) {
+void addDots(Columns columns, const double* r, std::size_t rows, double* sums) {
+  for (std::size_t i = 0; i < columns.size(); i += kTile)
     addTile<1>(columns.subspan(i), {&r, 1}, rows, sums + i, 0);
+}
+
+void addUpperProducts(Columns a, Columns b, std::size_t rows, double* sums) {
+  for (std::size_t j = 0; j < b.size(); j += kTile) {
+    for (std::size_t i = 0; i <= j; i += kTile)
+      addTile<kTile>(a.subspan(i), b.subspan(j), rows, sums + i + j * a.size(), a.size());
   }
 }
 
-void addUpperProducts(std::span<const double* const> a, std::span<const double* const> b,
-                      std::size_t rows, double* sums) {
-  for (std::size_t j = 0; j < b.size(); j += kTile) {
-    for (std::size_t i = 0; i <= j; i += kTile) {
-      addTile<kTile>(a.subspan(i), b.subspan(j), rows, sums + i + j * a.size(), a.size());
-    }
-  }
+double scaledSum(const double* values, std::size_t size, double factor) {
+  Lanes sum = hn::Zero(kTag);
+  forEachVector(size, [&](auto load) HWY_ATTR {
+    sum = hn::Add(sum, hn::Mul(load(values), hn::Set(kTag, factor)));
+  });
+  return sumOf(sum);
+}
+
+void findMoments(const double* values, const double* weights, std::size_t size, Moments& moments) {
+  const auto weightOf = [&](auto load, Lanes x) HWY_ATTR {
+    return hn::IfThenElseZero(hn::Eq(x, x), weights != nullptr ? load(weights) : load.ones());
+  };
+  const Lanes zero = hn::Zero(kTag);
+  Lanes weight = zero;
+  Lanes sum = zero;
+  Lanes least = hn::Set(kTag, HUGE_VAL);
+  Lanes greatest = hn::Set(kTag, -HUGE_VAL);
+  forEachVector(size, [&](auto load) HWY_ATTR {
+    const Lanes x = load(values);
+    const Lanes w = weightOf(load, x);
+    const auto counts = hn::Gt(w, zero);
+    weight = hn::Add(weight, w);
+    sum = hn::MulAdd(hn::IfThenElseZero(counts, x), w, sum);
+    least = hn::IfThenElse(counts, hn::Min(least, x), least);
+    greatest = hn::IfThenElse(counts, hn::Max(greatest, x), greatest);
+  });
+  moments = {sumOf(weight), 0, 0, hn::GetLane(hn::MinOfLanes(kTag, least)),
+             hn::GetLane(hn::MaxOfLanes(kTag, greatest))};
+  if (moments.weight == 0) return;
+  moments.mean = std::clamp(sumOf(sum) / moments.weight, moments.min, moments.max);
+  Lanes squares = zero;
+  forEachVector(size, [&](auto load) HWY_ATTR {
+    const Lanes x = load(values);
+    const Lanes w = weightOf(load, x);
+    const Lanes gap = hn::IfThenElseZero(hn::Gt(w, zero), hn::Sub(x, hn::Set(kTag, moments.mean)));
+    squares = hn::MulAdd(hn::Mul(gap, w), gap, squares);
+  });
+  moments.squares = sumOf(squares);
 }
 
 }  // namespace iskra::ml::HWY_NAMESPACE
@@ -88,23 +117,26 @@ namespace {
 HWY_EXPORT(multiplyDense);
 HWY_EXPORT(addDots);
 HWY_EXPORT(addUpperProducts);
+HWY_EXPORT(scaledSum);
+HWY_EXPORT(findMoments);
 
-std::vector<const double*> columnsOf(const InstanceBlock& block, std::size_t features) {
-  std::vector<const double*> columns(features);
-  for (std::size_t i = 0; i < features; ++i) columns[i] = block.column(i);
+std::vector<const double*> columnsOf(const ColumnData& x) {
+  std::vector<const double*> columns(x.width);
+  for (std::size_t i = 0; i < x.width; ++i) columns[i] = x.slots[i]->doubles.data();
   return columns;
 }
 
 void addSparseGram(const InstanceBlock& block, Eigen::MatrixXd& gram) {
+  const ColumnData& x = *block.features;
   const Eigen::Index ones = gram.rows() - 2;
   const Eigen::Index labels = ones + 1;
-  const int* const indices = block.indices.data();
-  const double* const values = block.values.data();
-  for (std::size_t row = 0; row < block.rows; ++row) {
-    const double weight = block.weights[row];
-    const double label = block.labels[row];
-    const std::size_t start = block.rowStarts[row];
-    for (std::size_t j = start; j < block.rowStarts[row + 1]; ++j) {
+  const int* const indices = x.indices.data();
+  const double* const values = x.doubles.data();
+  for (std::size_t row = 0; row < x.size; ++row) {
+    const double weight = block.weight(row);
+    const double label = block.label()[row];
+    const std::size_t start = x.rowStarts[row];
+    for (std::size_t j = start; j < x.rowStarts[row + 1]; ++j) {
       const double weighted = weight * values[j];
       double* const column = &gram(0, indices[j]);
       for (std::size_t i = start; i <= j; ++i) column[indices[i]] += values[i] * weighted;
@@ -119,30 +151,24 @@ void addSparseGram(const InstanceBlock& block, Eigen::MatrixXd& gram) {
 
 }  // namespace
 
-void multiply(const InstanceBlock& block, std::span<const double> w, double intercept,
-              double* products) {
-  std::fill_n(products, block.paddedRows(), intercept);
-  if (!block.isSparse())
-    return HWY_DYNAMIC_DISPATCH(multiplyDense)(block, w.data(), w.size(), products);
-  for (std::size_t row = 0; row < block.rows; ++row) {
+Buffer<double> multiply(const ColumnData& x, std::span<const double> w, double intercept) {
+  Buffer<double> products(x.size, intercept);
+  if (!x.isSparse())
+    HWY_DYNAMIC_DISPATCH(multiplyDense)(columnsOf(x), w.data(), x.size, products.data());
+  for (std::size_t row = 0; x.isSparse() && row < x.size; ++row) {
     double sum = intercept;
-    for (std::size_t i = block.rowStarts[row]; i < block.rowStarts[row + 1]; ++i) {
-      sum += block.values[i] * w[static_cast<std::size_t>(block.indices[i])];
-    }
+    x.forEachActive(row, [&](std::size_t slot, double value) { sum += value * w[slot]; });
     products[row] = sum;
   }
+  return products;
 }
 
-void addTransposed(const InstanceBlock& block, const double* r, std::span<double> sums) {
-  if (!block.isSparse()) {
-    return HWY_DYNAMIC_DISPATCH(addDots)(columnsOf(block, sums.size()), r, block.paddedRows(),
-                                         sums.data());
-  }
-  for (std::size_t row = 0; row < block.rows; ++row) {
-    const double factor = r[row];
-    for (std::size_t i = block.rowStarts[row]; i < block.rowStarts[row + 1]; ++i) {
-      sums[static_cast<std::size_t>(block.indices[i])] += block.values[i] * factor;
-    }
+void addTransposed(const ColumnData& x, const double* r, std::span<double> sums) {
+  if (!x.isSparse()) return HWY_DYNAMIC_DISPATCH(addDots)(columnsOf(x), r, x.size, sums.data());
+  for (std::size_t row = 0; row < x.size; ++row) {
+    x.forEachActive(row, [sums, factor = r[row]](std::size_t slot, double value) {
+      sums[slot] += value * factor;
+    });
   }
 }
 
@@ -152,24 +178,45 @@ double dot(const double* a, const double* b, std::size_t size) {
   return sum;
 }
 
-void addGram(const InstanceBlock& block, Eigen::MatrixXd& gram) {
-  if (block.isSparse()) return addSparseGram(block, gram);
-  const std::size_t rows = block.paddedRows();
-  Buffer<double> ones(rows, 0.0);
-  std::fill_n(ones.data(), block.rows, 1.0);
-  std::vector<const double*> columns = columnsOf(block, static_cast<std::size_t>(gram.rows()) - 2);
-  columns.insert(columns.end(), {ones.data(), block.labels.data()});
+double total(const Buffer<double>& values) {
+  return HWY_DYNAMIC_DISPATCH(scaledSum)(values.data(), values.size(), 1);
+}
 
+// Zero times a number is zero, but times NaN or infinity it is NaN.
+bool allFinite(const Buffer<double>& values) {
+  return HWY_DYNAMIC_DISPATCH(scaledSum)(values.data(), values.size(), 0) == 0;
+}
+
+void addGram(const InstanceBlock& block, Eigen::MatrixXd& gram) {
+  if (block.features->isSparse()) return addSparseGram(block, gram);
+  const Buffer<double> ones(block.rows(), 1.0);
+  std::vector<const double*> columns = columnsOf(*block.features);
+  columns.insert(columns.end(), {ones.data(), block.label()});
   std::vector<const double*> weighted = columns;
-  Buffer<double> scaled;
-  if (!std::equal(ones.begin(), ones.end(), block.weights.begin())) {
-    scaled.reserve(rows * columns.size());
-    for (const double*& column : weighted) {
-      scaled.generate(rows, [&](std::size_t row) { return column[row] * block.weights[row]; });
-      column = scaled.end() - rows;
-    }
+  std::vector<Buffer<double>> scaled(block.weights ? columns.size() : 0);
+  for (std::size_t i = 0; i < scaled.size(); ++i) {
+    scaled[i].generate(block.rows(),
+                       [&](std::size_t row) { return columns[i][row] * block.weight(row); });
+    weighted[i] = scaled[i].data();
   }
-  HWY_DYNAMIC_DISPATCH(addUpperProducts)(columns, weighted, rows, gram.data());
+  HWY_DYNAMIC_DISPATCH(addUpperProducts)(columns, weighted, block.rows(), gram.data());
+}
+
+Moments momentsOf(const Buffer<double>& values, const double* weights) {
+  Moments moments;
+  HWY_DYNAMIC_DISPATCH(findMoments)(values.data(), weights, values.size(), moments);
+  return moments;
+}
+
+void Moments::merge(const Moments& later) {
+  if (later.weight == 0) return;
+  const double share = later.weight / (weight + later.weight);
+  const double gap = later.mean - mean;
+  squares += later.squares + gap * weight * gap * share;
+  mean += gap * share;
+  weight += later.weight;
+  min = std::min(min, later.min);
+  max = std::max(max, later.max);
 }
 
 }  // namespace iskra::ml

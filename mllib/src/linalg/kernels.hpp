@@ -1,23 +1,47 @@
 #pragma once
 
-#include "iskra/mllib/linalg/instances.hpp"
+#include "linalg/instances.hpp"
 
-/// Passes over a block of rows, dense or sparse. Vectors with an entry a row have the block's
-/// padding, and the alignment of a `Buffer`.
+/// Passes over a block of rows, dense or sparse. An array with an entry a row must be a whole
+/// `Buffer`: the loops run on to the end of its last cache line.
 namespace iskra::ml {
 
-/// products = X w + intercept.
-void multiply(const InstanceBlock& block, std::span<const double> w, double intercept,
-              double* products);
+/// X w + intercept. A row's product does not depend on the rows around it.
+Buffer<double> multiply(const ColumnData& x, std::span<const double> w, double intercept);
 
 /// sums += Xᵀ r.
-void addTransposed(const InstanceBlock& block, const double* r, std::span<double> sums);
+void addTransposed(const ColumnData& x, const double* r, std::span<double> sums);
 
-/// The sum of a[i] b[i], for `size` a multiple of the padding.
 double dot(const double* a, const double* b, std::size_t size);
+double total(const Buffer<double>& values);
+bool allFinite(const Buffer<double>& values);
 
 /// gram += Zᵀ W Z, where Z is X, then a column of ones, then the labels, and W holds the row
 /// weights. Only the upper triangle is right.
 void addGram(const InstanceBlock& block, Eigen::MatrixXd& gram);
+
+/// Weighted figures of some numbers.
+struct Moments {
+  double weight = 0;
+  double mean = 0;
+  double squares = 0;
+  double min = HUGE_VAL;
+  double max = -HUGE_VAL;
+
+  void merge(const Moments& later);
+  static auto fields(auto& self) {
+    return std::tie(self.weight, self.mean, self.squares, self.min, self.max);
+  }
+};
+
+/// Leaves out NaN, and rows that weigh nothing. `weights` may be null.
+Moments momentsOf(const Buffer<double>& values, const double* weights);
+
+/// Replaces each margin m with 1 / (1 + e^-m). If `losses` is given, sets it to log(1 + e^m).
+void logistic(Buffer<double>& margins, Buffer<double>* losses = nullptr);
+
+/// Replaces each row's margins, a column a class, with its probabilities. Returns each row's log of
+/// the sum of e^margin.
+Buffer<double> softmax(std::span<Buffer<double>> margins);
 
 }  // namespace iskra::ml

@@ -1,21 +1,19 @@
 #include "optimization/least_squares.hpp"
 
-#include <numeric>
-
 #include "iskra/iskra.hpp"
 #include "linalg/kernels.hpp"
 
 namespace iskra::ml {
 
-Eigen::MatrixXd gramOf(const Instances& data) {
-  const Eigen::Index size = data.features + 2;
-  const auto summarize = [size](Stream<InstanceBlock> blocks) -> Eigen::VectorXd {
+Eigen::MatrixXd gramOf(const Rdd<InstanceBlock>& blocks, int features) {
+  const Eigen::Index size = features + 2;
+  const auto summarize = [size](Stream<InstanceBlock> partition) -> Eigen::VectorXd {
     Eigen::MatrixXd gram = Eigen::MatrixXd::Zero(size, size);
-    for (const InstanceBlock& block : blocks) addGram(block, gram);
+    for (const InstanceBlock& block : partition) addGram(block, gram);
     return gram.reshaped();
   };
   const Eigen::MatrixXd upper =
-      data.blocks({})
+      blocks
           .reducePartitions("least squares", summarize,
                             [](Eigen::VectorXd& a, const Eigen::VectorXd& b) { a += b; })
           .reshaped(size, size);
@@ -38,13 +36,11 @@ SquaredError squaredError(const Rdd<InstanceBlock>& blocks, const Eigen::VectorX
   const auto features = static_cast<std::size_t>(model.size() - 1);
   const auto summarize = [&](Stream<InstanceBlock> partition) {
     SquaredError sums{.gradient = Eigen::VectorXd::Zero(model.size())};
-    Buffer<double> errors;
     Buffer<double> weights;
     Buffer<double> weighted;
     for (const InstanceBlock& block : partition) {
-      const std::size_t rows = block.paddedRows();
-      weights.clear();
-      weights.append({block.weights.data(), rows});
+      const std::size_t rows = block.rows();
+      block.weights ? void(weights = block.weights->doubles) : weights.assign(rows, 1);
       if (fraction < 1) {
         RowRandom random(seed, block.firstRow);
         for (double& weight : weights) weight *= random.next() < fraction ? 1 : 0;
@@ -54,14 +50,14 @@ SquaredError squaredError(const Rdd<InstanceBlock>& blocks, const Eigen::VectorX
         weighted.generate(rows, [&](std::size_t i) { return weights[i] * values[i]; });
         return dot(weighted.data(), values, rows) / 2;
       };
-      errors.resize(rows);
-      multiply(block, {model.data(), features}, model[model.size() - 1], errors.data());
-      for (std::size_t i = 0; i < rows; ++i) errors[i] -= block.labels[i];
-      sums.baseline += weigh(block.labels.data());
+      Buffer<double> errors =
+          multiply(*block.features, {model.data(), features}, model[model.size() - 1]);
+      for (std::size_t i = 0; i < rows; ++i) errors[i] -= block.label()[i];
+      sums.baseline += weigh(block.label());
       sums.loss += weigh(errors.data());
-      addTransposed(block, weighted.data(), {sums.gradient.data(), features});
-      sums.gradient[model.size() - 1] += dot(weights.data(), errors.data(), rows);
-      sums.weight += std::reduce(weights.begin(), weights.end());
+      addTransposed(*block.features, weighted.data(), {sums.gradient.data(), features});
+      sums.gradient[model.size() - 1] += total(weighted);
+      sums.weight += total(weights);
     }
     return sums;
   };

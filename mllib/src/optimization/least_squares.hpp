@@ -1,11 +1,11 @@
 #pragma once
 
-#include "iskra/mllib/linalg/instances.hpp"
+#include "linalg/instances.hpp"
 
 namespace iskra::ml {
 
 /// Collective: Zᵀ W Z over all rows, where Z is the features, then ones, then the labels.
-Eigen::MatrixXd gramOf(const Instances& data);
+Eigen::MatrixXd gramOf(const Rdd<InstanceBlock>& blocks, int features);
 
 /// Half the squared error of a linear model, summed over rows, with its gradient. A model is its
 /// weights and then its intercept.
@@ -26,6 +26,6 @@ SquaredError squaredError(const Eigen::MatrixXd& gram, const Eigen::VectorXd& mo
 
 /// Collective: over a Bernoulli sample of the rows, or all of them if `fraction` is 1.
 SquaredError squaredError(const Rdd<InstanceBlock>& blocks, const Eigen::VectorXd& model,
-                          double fraction, std::uint64_t seed);
+                          double fraction = 1, std::uint64_t seed = 0);
 
 }  // namespace iskra::ml

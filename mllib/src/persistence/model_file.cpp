@@ -91,7 +91,9 @@ Json toJson(const Tree& tree) {
   for (const TreeNode& node : tree.nodes()) {
     Json& entry = nodes.emplace_back(Json{
         {"prediction", node.prediction}, {"impurity", node.impurity}, {"weight", node.weight}});
+    if (!node.classShares.empty()) entry["classShares"] = node.classShares;
     if (node.isLeaf()) continue;
+    if (node.missingLeft) entry["missingLeft"] = true;
     entry["feature"] = node.feature;
     entry["gain"] = node.gain;
     entry["left"] = node.left;
@@ -110,7 +112,9 @@ Tree treeFrom(const Json& json) {
     TreeNode& node = nodes.emplace_back(TreeNode{.prediction = entry.at("prediction"),
                                                  .impurity = entry.at("impurity"),
                                                  .weight = entry.at("weight")});
+    node.classShares = entry.value("classShares", std::vector<double>());
     if (!entry.contains("feature")) continue;
+    node.missingLeft = entry.value("missingLeft", false);
     node.feature = integerFrom(entry.at("feature"));
     node.gain = entry.at("gain");
     node.left = integerFrom(entry.at("left"));

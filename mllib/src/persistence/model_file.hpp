@@ -19,13 +19,12 @@ void saveModel(const Context& context, const std::string& path, std::string_view
 void parseModel(const std::string& path, const std::string& text, std::string_view kind,
                 FunctionRef<void(const Json&)> read);
 
-/// Collective.
+/// The same, for a `read` that returns the model.
 template <typename Read>
-auto loadModel(const Context& context, const std::string& path, std::string_view kind,
+auto loadModel(const std::string& path, const std::string& text, std::string_view kind,
                const Read& read) {
   std::optional<std::invoke_result_t<Read, const Json&>> model;
-  parseModel(path, context.onRoot([&] { return readFile(path); }), kind,
-             [&](const Json& json) { model.emplace(read(json)); });
+  parseModel(path, text, kind, [&](const Json& json) { model.emplace(read(json)); });
   return std::move(model).value();
 }
 

@@ -30,10 +30,11 @@ void LinearRegressionModel::save(const Context& context, const std::string& path
 }
 
 LinearRegressionModel LinearRegressionModel::load(const Context& context, const std::string& path) {
-  return ml::loadModel(context, path, kKind, [](const ml::Json& json) {
-    return LinearRegressionModel(json.at("weights").get<std::vector<double>>(),
-                                 json.at("intercept"));
-  });
+  return ml::loadModel(path, context.onRoot([&] { return readFile(path); }), kKind,
+                       [](const ml::Json& json) {
+                         return LinearRegressionModel(json.at("weights").get<std::vector<double>>(),
+                                                      json.at("intercept"));
+                       });
 }
 
 }  // namespace iskra

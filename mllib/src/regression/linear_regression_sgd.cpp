@@ -36,7 +36,7 @@ Eigen::VectorXd startingModel(const SgdOptions& options, int features) {
 }
 
 /// With full batches, one pass for XᵀX can serve every step. It pays unless rows are very wide.
-bool gramPays(const Instances& data, const SgdOptions& options) {
+bool gramPays(const ml::Instances& data, const SgdOptions& options) {
   constexpr double kMostFeatures = 1024;
   constexpr double kProductsPerPass = 8;
   const auto perRow = static_cast<double>(data.firstRowValues);
@@ -74,12 +74,13 @@ LinearRegressionModel LinearRegressionWithSGD::train(const Rdd<LabeledPoint>& da
   const Context context = data.context();
   detail::Job::Stage stage(context.job(), "LinearRegressionWithSGD",
                            static_cast<std::size_t>(options.iterations));
-  const Instances instances = Instances::of(data);
+  const auto instances = ml::Instances::of(data);
   const Eigen::VectorXd start = startingModel(options, instances.features);
 
-  const Eigen::MatrixXd gram =
-      gramPays(instances, options) ? ml::gramOf(instances) : Eigen::MatrixXd();
-  const Rdd<InstanceBlock> blocks = instances.blocks({}).cache();
+  const Eigen::MatrixXd gram = gramPays(instances, options)
+                                   ? ml::gramOf(instances.blocks(1), instances.features)
+                                   : Eigen::MatrixXd();
+  const auto blocks = instances.blocks(1).cache();
   const auto errorAt = [&](const Eigen::VectorXd& model, double fraction, int iteration) {
     if (gram.size() > 0) return ml::squaredError(gram, model);
     return ml::squaredError(blocks, model, fraction,

@@ -8,32 +8,35 @@ namespace {
 /// Turns one feature's values into bins.
 class Binner {
  public:
-  Binner(const FeatureBins& bins, std::size_t feature)
-      : categories_(bins.categories), feature_(feature) {
+  Binner(const FeatureBins& bins, std::string name)
+      : categories_(bins.categories), hasMissing_(bins.hasMissing), name_(std::move(name)) {
     Buffer<std::uint64_t> words;
     words.generate(bins.thresholds.size(),
                    [&](std::size_t i) { return orderedWord(bins.thresholds[i]); });
+    // Only NaN is above this one.
+    if (hasMissing_) words.emplace(orderedWord(HUGE_VAL));
     search_ = simd::BoundSearch(words);
   }
 
-  void bin(const InstanceBlock& block, std::uint32_t* bins) const {
-    const std::span values(block.column(feature_), block.rows);
+  void bin(std::span<const double> values, std::int64_t firstRow, std::uint32_t* bins) const {
     if (categories_ == 0) return search_.countBelow(values, bins);
     for (std::size_t row = 0; row < values.size(); ++row) {
       const double value = values[row];
-      bins[row] = value >= 0 && value < categories_ ? static_cast<std::uint32_t>(value) : 0;
-      if (bins[row] == value) continue;
+      bins[row] =
+          static_cast<std::uint32_t>(value >= 0 && value < categories_ ? value : categories_);
+      if ((bins[row] == value && value < categories_) || (hasMissing_ && std::isnan(value)))
+        continue;
       fail(
-          "training row {} (from 0): feature {} is {}, but its {} categories are the whole numbers "
-          "from 0 to {}; correct the value or categoricalFeaturesInfo",
-          block.firstRow + static_cast<std::int64_t>(row), feature_, value, categories_,
-          categories_ - 1);
+          "training row {} (from 0): {} is {}, but its {} categories are the whole numbers from 0 "
+          "to {}; correct the value or the number of categories",
+          firstRow + static_cast<std::int64_t>(row), name_, value, categories_, categories_ - 1);
     }
   }
 
  private:
   int categories_;
-  std::size_t feature_;
+  bool hasMissing_;
+  std::string name_;
   simd::BoundSearch search_;
 };
 
@@ -41,13 +44,14 @@ template <typename Bin>
 void appendBlock(const InstanceBlock& block, const std::vector<Binner>& binners,
                  Buffer<std::uint32_t>& bins, BinMatrix<Bin>& matrix) {
   const std::size_t stride = matrix.stride;
-  const std::size_t rows = block.rows;
+  const std::size_t rows = block.rows();
+  const std::vector<ColumnPtr> slots = denseSlots(*block.features);
   matrix.byRow.resize(matrix.byRow.size() + rows * stride);
   Bin* const firstRow = matrix.byRow.end() - rows * stride;
   bins.resize(rows);
   const std::uint32_t* const found = bins.data();
   for (std::size_t feature = 0; feature < binners.size(); ++feature) {
-    binners[feature].bin(block, bins.data());
+    binners[feature].bin(slots[feature]->doubles, block.firstRow, bins.data());
     matrix.columns[feature].generate(
         rows, [found](std::size_t row) { return static_cast<Bin>(found[row]); });
     for (std::size_t row = 0; row < rows; ++row)
@@ -77,12 +81,18 @@ void fill(const Instances& data, BinnedRows& binned, BinMatrix<Bin>& matrix) {
 
   std::vector<Binner> binners;
   binners.reserve(features);
-  for (const FeatureBins& feature : binned.features) binners.emplace_back(feature, binners.size());
+  for (const FeatureBins& feature : binned.features)
+    binners.emplace_back(feature, data.featureName(binners.size()));
   Buffer<std::uint32_t> bins;
-  data.blocks({.dense = true}).foreachPartition([&](Stream<InstanceBlock>& blocks) {
+  data.blocks(1).foreachPartition([&](Stream<InstanceBlock>& blocks) {
     for (const InstanceBlock& block : blocks) {
       appendBlock(block, binners, bins, matrix);
-      binned.labels.append({block.labels.data(), block.rows});
+      binned.labels.append(block.labels->doubles);
+      if (block.weights) binned.weights.append(block.weights->doubles);
+      if (block.heldOut)
+        binned.heldOut.generate(block.rows(),
+                                [&](std::size_t row) { return block.heldOut->integers[row] != 0; });
+      binned.runs.emplace_back(block.firstRow, block.rows());
     }
   });
 }
@@ -90,7 +100,11 @@ void fill(const Instances& data, BinnedRows& binned, BinMatrix<Bin>& matrix) {
 }  // namespace
 
 BinnedRows::BinnedRows(const Instances& data, std::vector<FeatureBins> bins)
-    : context(data.context), totalRows(data.rows), features(std::move(bins)), offsets{0} {
+    : context(data.context),
+      totalRows(data.rows),
+      features(std::move(bins)),
+      offsets{0},
+      weighted(data.weighted) {
   constexpr std::size_t kMostBins = std::size_t{1} << 26;
   for (const FeatureBins& feature : features) {
     if (feature.size() > 256) matrix.emplace<BinMatrix<std::uint16_t>>();

@@ -31,6 +31,24 @@ struct BinnedRows {
   std::vector<std::uint32_t> offsets;
   std::variant<BinMatrix<std::uint8_t>, BinMatrix<std::uint16_t>> matrix;
   Buffer<double> labels;
+  /// These two are empty unless the data has them.
+  Buffer<double> weights;
+  Buffer<bool> heldOut;
+  /// Runs of rows: where each starts in the whole data, and its length.
+  std::vector<std::pair<std::int64_t, std::size_t>> runs;
+  bool weighted;
+
+  double weight(std::size_t row) const { return weighted ? weights[row] : 1; }
+
+  /// Calls `use(row, draw)` for each row, with a uniform draw that depends on its position alone.
+  template <typename Use>
+  void forEachDraw(std::uint64_t seed, const Use& use) const {
+    RowIndex row = 0;
+    for (const auto& [start, length] : runs) {
+      RowRandom random(seed, start);
+      for (std::size_t i = 0; i < length; ++i) use(row++, random.next());
+    }
+  }
 };
 
 }  // namespace iskra::ml

@@ -2,7 +2,6 @@
 
 #include <numeric>
 
-#include "checks.hpp"
 #include "iskra/iskra.hpp"
 
 namespace iskra::ml {
@@ -53,11 +52,13 @@ std::vector<std::pair<int, Values>> valuesByFeature(Stream<InstanceBlock>& block
   all.reserve(features.size());
   for (const int feature : features) all.emplace_back(feature, Values());
   for (const InstanceBlock& block : blocks) {
+    const std::vector<ColumnPtr> slots = denseSlots(*block.features);
     for (auto& [feature, values] : all) {
-      const double* const column = block.column(static_cast<std::size_t>(feature));
-      std::copy_if(column, column + block.rows, std::back_inserter(values.nonZeros),
-                   [](double x) { return x != 0; });
-      values.rows += static_cast<std::int64_t>(block.rows);
+      for (const double value : slots[static_cast<std::size_t>(feature)]->doubles) {
+        if (std::isnan(value)) continue;
+        if (value != 0) values.nonZeros.push_back(value);
+        ++values.rows;
+      }
     }
   }
   return all;
@@ -86,9 +87,9 @@ std::vector<double> chooseThresholds(std::span<const double> nonZeros, std::int6
 }
 
 std::vector<FeatureBins> findBins(const Instances& data, const std::map<int, int>& categories,
-                                  int maxBins) {
-  checkParameter("maxBins", maxBins, maxBins >= 2 && maxBins <= kMaxBins, "from 2 to 65536");
-  std::vector<FeatureBins> features(static_cast<std::size_t>(data.features));
+                                  int maxBins, bool allowMissing) {
+  std::vector<FeatureBins> features(static_cast<std::size_t>(data.features),
+                                    {.hasMissing = allowMissing});
   for (const auto& [feature, count] : categories) {
     if (feature < 0 || feature >= data.features || count < 1) {
       fail(
@@ -97,8 +98,8 @@ std::vector<FeatureBins> findBins(const Instances& data, const std::map<int, int
           feature, count, data.features - 1);
     }
     if (count > maxBins) {
-      fail("feature {} has {} categories, but maxBins is {}; raise maxBins to {}", feature, count,
-           maxBins, count);
+      fail("{} has {} categories, but maxBins is {}; raise maxBins to {}",
+           data.featureName(static_cast<std::size_t>(feature)), count, maxBins, count);
     }
     features[static_cast<std::size_t>(feature)].categories = count > 1 ? count : 0;
   }
@@ -109,7 +110,7 @@ std::vector<FeatureBins> findBins(const Instances& data, const std::map<int, int
 
   const auto bins = static_cast<int>(std::min<std::int64_t>(maxBins, data.rows));
   const auto chosen =
-      data.blocks({.dense = true, .fraction = sampleFraction(data, bins)})
+      data.blocks(sampleFraction(data, bins))
           .mapPartitions(
               [&](Stream<InstanceBlock>& blocks) { return valuesByFeature(blocks, continuous); })
           .reduceByKey([](Values& all, const Values& more) {

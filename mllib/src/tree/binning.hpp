@@ -1,10 +1,9 @@
 #pragma once
 
-#include "iskra/mllib/linalg/instances.hpp"
+#include "iskra/mllib/tree/tree.hpp"
+#include "linalg/instances.hpp"
 
 namespace iskra::ml {
-
-inline constexpr int kMaxBins = 1 << 16;
 
 /// How one feature's values map to bins.
 struct FeatureBins {
@@ -13,9 +12,14 @@ struct FeatureBins {
   /// Otherwise a value's bin is the number of thresholds below it.
   std::vector<double> thresholds{};
 
-  std::size_t size() const {
+  /// NaN is allowed, and has the last bin.
+  bool hasMissing = false;
+
+  /// Not counting that one.
+  std::size_t valueBins() const {
     return categories > 0 ? static_cast<std::size_t>(categories) : thresholds.size() + 1;
   }
+  std::size_t size() const { return valueBins() + (hasMissing ? 1 : 0); }
 };
 
 /// Spark's thresholds for `rows` values: `nonZeros`, and zeros for the rest.
@@ -24,6 +28,6 @@ std::vector<double> chooseThresholds(std::span<const double> nonZeros, std::int6
 /// Collective. `categories` is by feature. Thresholds come from all rows of a small input, and from
 /// a sample of a large one.
 std::vector<FeatureBins> findBins(const Instances& data, const std::map<int, int>& categories,
-                                  int maxBins);
+                                  int maxBins, bool allowMissing = false);
 
 }  // namespace iskra::ml

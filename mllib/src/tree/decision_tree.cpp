@@ -3,7 +3,7 @@
 #include "checks.hpp"
 #include "iskra/iskra.hpp"
 #include "persistence/model_file.hpp"
-#include "tree/variance.hpp"
+#include "tree/ensembles.hpp"
 
 namespace iskra {
 namespace {
@@ -17,14 +17,16 @@ DecisionTreeModel DecisionTree::trainRegressor(const Rdd<LabeledPoint>& data,
                  options.maxDepth >= 0 && options.maxDepth <= kMaxTreeDepth, "from 0 to 30");
   checkParameter("minInstancesPerNode", options.minInstancesPerNode,
                  options.minInstancesPerNode >= 1, "at least 1");
+  checkParameter("maxBins", options.maxBins, options.maxBins >= 2 && options.maxBins <= kMaxBins,
+                 "from 2 to 65536");
   checkParameter("minInfoGain", options.minInfoGain, options.minInfoGain >= 0, "at least 0");
   detail::Job::Stage stage(data.context().job(), "DecisionTree", 2);
-  const Instances instances = Instances::of(data);
+  const auto instances = ml::Instances::of(data);
   const ml::BinnedRows binned(
       instances, ml::findBins(instances, options.categoricalFeaturesInfo, options.maxBins));
   stage.step();
-  return DecisionTreeModel(ml::fitVarianceTree(
-      binned, binned.labels, {options.maxDepth, options.minInstancesPerNode, options.minInfoGain}));
+  const ml::TreeRules rules{{options.maxDepth}, options.minInstancesPerNode, options.minInfoGain};
+  return DecisionTreeModel(ml::fitForest(binned, {.rules = rules}).front());
 }
 
 std::string DecisionTreeModel::toDebugString() const {
@@ -46,7 +48,8 @@ void DecisionTreeModel::save(const Context& context, const std::string& path) co
 }
 
 DecisionTreeModel DecisionTreeModel::load(const Context& context, const std::string& path) {
-  return DecisionTreeModel(ml::loadModel(context, path, kKind, &ml::treeFrom));
+  return DecisionTreeModel(
+      ml::loadModel(path, context.onRoot([&] { return readFile(path); }), kKind, &ml::treeFrom));
 }
 
 }  // namespace iskra

@@ -1,5 +1,6 @@
 #include "tree/grower.hpp"
 
+#include "iskra/base/key.hpp"
 #include "tree/kernels.hpp"
 
 // Nodes are handled in groups of bounded memory. Each rank builds a group's histograms over its own
@@ -17,11 +18,12 @@ struct Open {
 
 class Grower {
  public:
-  Grower(const BinnedRows& data, const Criterion& criterion, Buffer<RowIndex> rows, int maxDepth)
+  Grower(const BinnedRows& data, const Criterion& criterion, Buffer<RowIndex> rows,
+         const Growth& growth)
       : data_(data),
         criterion_(criterion),
         job_(data.context.job()),
-        maxDepth_(maxDepth),
+        growth_(growth),
         width_(criterion.width()),
         rows_(std::move(rows)),
         spare_(rows_.size()),
@@ -36,8 +38,10 @@ class Grower {
 
   GrownTree grow() && {
     nodes_.emplace_back();
+    splits_.emplace_back();
+    paths_.push_back(1);
     rowsOfNode_.emplace_back(rows_);
-    if (maxDepth_ > 0) {
+    if (growth_.maxDepth > 0) {
       Buffer<std::int64_t> histogram = histogramsOf({0});
       const Open root{0, histogram.data()};
       growGroup({&root, 1}, 0);
@@ -73,13 +77,29 @@ class Grower {
     return share;
   }
 
+  /// Empty if all may be used. The choice depends on the node's place in the tree alone.
+  Buffer<bool> featuresOf(std::size_t node) const {
+    const std::size_t count = data_.features.size();
+    if (growth_.featuresPerNode == 0 || growth_.featuresPerNode >= count) return {};
+    Buffer<bool> usable(count, false);
+    // Floyd's way of drawing without replacement.
+    std::uint64_t state = combineHashes(growth_.seed, paths_[node]);
+    for (std::size_t last = count - growth_.featuresPerNode; last < count; ++last) {
+      const std::size_t drawn = scaleHash(state = combineHashes(state, last), last + 1);
+      usable[usable[drawn] ? last : drawn] = true;
+    }
+    return usable;
+  }
+
   std::vector<Split> bestSplits(std::span<const Open> group) const {
     const auto rank = static_cast<std::size_t>(job_.rank());
     const std::size_t first = firstFeatures_[rank];
     BufferWriter own;
     for (const Open& open : group) {
       Split best;
+      const Buffer<bool> usable = featuresOf(open.node);
       for (std::size_t feature = first; feature < firstFeatures_[rank + 1]; ++feature) {
+        if (!usable.empty() && !usable[feature]) continue;
         const std::size_t offset = (data_.offsets[feature] - data_.offsets[first]) * width_;
         criterion_.improve(static_cast<int>(feature), open.histogram + offset, best);
       }
@@ -97,18 +117,26 @@ class Grower {
   }
 
   /// Gives `node` two children, and returns the index of the left one.
-  std::size_t apply(std::size_t node, Split& split) {
+  std::size_t apply(std::size_t node, const Split& split) {
     const std::span<RowIndex> rows = rowsOfNode_[node];
     const std::size_t leftRows = partitionRows(data_, split, rows, spare_.data());
     const FeatureBins& bins = data_.features[static_cast<std::size_t>(split.feature)];
     const std::size_t left = nodes_.size();
-    nodes_[node] = {
-        .feature = split.feature,
-        .gain = split.gain,
-        .threshold = split.leftCategories.empty() ? bins.thresholds[split.lastLeftBin] : 0,
-        .leftCategories = std::move(split.leftCategories),
-        .left = static_cast<int>(left)};
+    // Past the last threshold, the split is between all values and the missing ones.
+    const double threshold = bins.categories > 0 ? 0
+                             : split.lastLeftBin < bins.thresholds.size()
+                                 ? bins.thresholds[split.lastLeftBin]
+                                 : std::numeric_limits<double>::max();
+    nodes_[node] = {.feature = split.feature,
+                    .gain = split.gain,
+                    .threshold = threshold,
+                    .leftCategories = split.leftCategories,
+                    .left = static_cast<int>(left),
+                    .missingLeft = split.missingLeft};
+    splits_[node] = split;
     nodes_.resize(left + 2);
+    splits_.resize(left + 2);
+    paths_.insert(paths_.end(), {2 * paths_[node], 2 * paths_[node] + 1});
     rowsOfNode_.insert(rowsOfNode_.end(), {rows.first(leftRows), rows.subspan(leftRows)});
     return left;
   }
@@ -122,12 +150,12 @@ class Grower {
     };
     std::vector<Family> families;
     std::vector<std::size_t> smaller;
-    std::vector<Split> splits = bestSplits(group);
+    const std::vector<Split> splits = bestSplits(group);
     for (std::size_t i = 0; i < group.size(); ++i) {
-      Split& split = splits[i];
+      const Split& split = splits[i];
       if (split.feature < 0) continue;
       const std::size_t left = apply(group[i].node, split);
-      if (depth + 1 == maxDepth_ || !(split.leftCanSplit || split.rightCanSplit)) continue;
+      if (depth + 1 == growth_.maxDepth || !(split.leftCanSplit || split.rightCanSplit)) continue;
       const bool leftIsSmaller = split.leftSize <= split.rightSize;
       smaller.push_back(leftIsSmaller ? left : left + 1);
       families.push_back(
@@ -161,20 +189,21 @@ class Grower {
     std::vector<std::size_t> order{0};
     for (std::size_t next = 0; next < order.size(); ++next) {
       TreeNode& node = tree.nodes.emplace_back(std::move(nodes_[order[next]]));
-      tree.rowsOfNode.emplace_back(rowsOfNode_[order[next]]);
+      tree.splits.push_back(std::move(splits_[order[next]]));
+      tree.rows.ofNode.push_back(rowsOfNode_[order[next]]);
       if (node.isLeaf()) continue;
       const auto left =
           static_cast<std::size_t>(std::exchange(node.left, static_cast<int>(order.size())));
       order.insert(order.end(), {left, left + 1});
     }
-    tree.rows = std::move(rows_);
+    tree.rows.all = std::move(rows_);
     return tree;
   }
 
   const BinnedRows& data_;
   const Criterion& criterion_;
   detail::Job& job_;
-  int maxDepth_;
+  Growth growth_;
   std::size_t width_;
   Buffer<RowIndex> rows_;
   Buffer<RowIndex> spare_;
@@ -183,14 +212,30 @@ class Grower {
   std::vector<std::size_t> firstFeatures_;
   std::size_t shareWords_ = 0;
   std::vector<TreeNode> nodes_;
+  std::vector<Split> splits_;
+  /// 1 for the root, and 2n and 2n + 1 for the children of n.
+  std::vector<std::uint64_t> paths_;
   std::vector<std::span<RowIndex>> rowsOfNode_;
 };
 
 }  // namespace
 
+RowsByNode routeRows(const BinnedRows& data, const GrownTree& tree, Buffer<RowIndex> rows) {
+  Buffer<RowIndex> spare(rows.size());
+  RowsByNode routed{std::move(rows), {}};
+  routed.ofNode.emplace_back(routed.all);
+  for (std::size_t node = 0; node < tree.nodes.size(); ++node) {
+    if (tree.nodes[node].isLeaf()) continue;
+    const std::span<RowIndex> here = routed.ofNode[node];
+    const std::size_t left = partitionRows(data, tree.splits[node], here, spare.data());
+    routed.ofNode.insert(routed.ofNode.end(), {here.first(left), here.subspan(left)});
+  }
+  return routed;
+}
+
 GrownTree growTree(const BinnedRows& data, const Criterion& criterion, Buffer<RowIndex> rows,
-                   int maxDepth) {
-  return Grower(data, criterion, std::move(rows), maxDepth).grow();
+                   const Growth& growth) {
+  return Grower(data, criterion, std::move(rows), growth).grow();
 }
 
 }  // namespace iskra::ml

@@ -12,6 +12,7 @@ struct Split {
   /// Bins up to this one go left, unless there are `leftCategories`.
   std::uint32_t lastLeftBin = 0;
   std::vector<int> leftCategories{};
+  bool missingLeft = false;
   /// The sizes of the two sides, over all ranks, in any unit.
   double leftSize = 0;
   double rightSize = 0;
@@ -19,8 +20,9 @@ struct Split {
   bool rightCanSplit = false;
 
   static auto fields(auto& self) {
-    return std::tie(self.feature, self.gain, self.lastLeftBin, self.leftCategories, self.leftSize,
-                    self.rightSize, self.leftCanSplit, self.rightCanSplit);
+    return std::tie(self.feature, self.gain, self.lastLeftBin, self.leftCategories,
+                    self.missingLeft, self.leftSize, self.rightSize, self.leftCanSplit,
+                    self.rightCanSplit);
   }
 };
 
@@ -40,17 +42,32 @@ class Criterion {
   virtual void improve(int feature, const std::int64_t* bins, Split& best) const = 0;
 };
 
+/// Some of this rank's rows, arranged so that each node's are together, and in order within a leaf.
+struct RowsByNode {
+  Buffer<RowIndex> all;
+  std::vector<std::span<RowIndex>> ofNode;
+};
+
 /// A tree's splits, without the values of its nodes.
 struct GrownTree {
   /// Level by level.
   std::vector<TreeNode> nodes;
-  /// This rank's rows, arranged so that each node's are together, and in order within a leaf.
-  Buffer<RowIndex> rows;
-  std::vector<std::span<const RowIndex>> rowsOfNode;
+  std::vector<Split> splits;
+  RowsByNode rows;
 };
 
-/// Collective: grows one tree on this rank's `rows`, which ascend.
+struct Growth {
+  int maxDepth = 0;
+  /// How many features each node may choose from, at random; 0 for all.
+  std::size_t featuresPerNode = 0;
+  std::uint64_t seed = 0;
+};
+
+/// Local: sends other rows down a tree.
+RowsByNode routeRows(const BinnedRows& data, const GrownTree& tree, Buffer<RowIndex> rows);
+
+/// Collective: grows one tree on this rank's `rows`, which ascend and may repeat.
 GrownTree growTree(const BinnedRows& data, const Criterion& criterion, Buffer<RowIndex> rows,
-                   int maxDepth);
+                   const Growth& growth);
 
 }  // namespace iskra::ml

@@ -11,34 +11,39 @@ std::string numberText(double value) {
   return text;
 }
 
-std::string condition(const TreeNode& node, bool left) {
+using Names = std::vector<std::string>;
+
+std::string condition(const TreeNode& node, const Names& names, bool left) {
+  const std::string feature = names.empty()
+                                  ? fmt::format("feature {}", node.feature)
+                                  : printable(names.at(static_cast<std::size_t>(node.feature)));
   if (node.leftCategories.empty()) {
-    return fmt::format("(feature {} {} {})", node.feature, left ? "<=" : ">",
-                       numberText(node.threshold));
+    return fmt::format("({} {} {})", feature, left ? "<=" : ">", numberText(node.threshold));
   }
   std::string categories;
   for (const int category : node.leftCategories) {
     categories += (categories.empty() ? "" : ",") + numberText(category);
   }
-  return fmt::format("(feature {} {} {{{}}})", node.feature, left ? "in" : "not in", categories);
+  return fmt::format("({} {} {{{}}})", feature, left ? "in" : "not in", categories);
 }
 
-void describeNode(const std::vector<TreeNode>& nodes, int index, const std::string& indent,
-                  std::string& text) {
+void describeNode(const std::vector<TreeNode>& nodes, const Names& names, int index,
+                  const std::string& indent, std::string& text) {
   const TreeNode& node = nodes[static_cast<std::size_t>(index)];
   if (node.isLeaf()) {
     text += fmt::format("{}Predict: {}\n", indent, numberText(node.prediction));
     return;
   }
-  text += fmt::format("{}If {}\n", indent, condition(node, true));
-  describeNode(nodes, node.left, indent + ' ', text);
-  text += fmt::format("{}Else {}\n", indent, condition(node, false));
-  describeNode(nodes, node.left + 1, indent + ' ', text);
+  text += fmt::format("{}If {}\n", indent, condition(node, names, true));
+  describeNode(nodes, names, node.left, indent + ' ', text);
+  text += fmt::format("{}Else {}\n", indent, condition(node, names, false));
+  describeNode(nodes, names, node.left + 1, indent + ' ', text);
 }
 
 }  // namespace
 
 bool TreeNode::goesLeft(double value) const {
+  if (std::isnan(value)) return missingLeft;
   if (leftCategories.empty()) return value <= threshold;
   return std::binary_search(leftCategories.begin(), leftCategories.end(), value);
 }
@@ -54,7 +59,10 @@ Tree::Tree(std::vector<TreeNode> nodes, int numFeatures)
     }
     if (node.isLeaf()) continue;
     if (node.feature >= numFeatures || std::cmp_not_equal(node.left, depths.size()) ||
-        !std::ranges::is_sorted(node.leftCategories) || depths[index] == kMaxTreeDepth) {
+        !std::ranges::is_sorted(node.leftCategories) ||
+        std::ranges::any_of(node.leftCategories,
+                            [](int category) { return category < 0 || category >= kMaxBins; }) ||
+        depths[index] == kMaxTreeDepth) {
       fail("node {} of a tree has an impossible feature, child, category or depth", index);
     }
     depth_ = depths[index] + 1;
@@ -74,9 +82,9 @@ const TreeNode& Tree::leafFor(const Vector& features) const {
   return *node;
 }
 
-std::string Tree::describe() const {
+std::string Tree::describe(const Names& featureNames) const {
   std::string text;
-  describeNode(nodes_, 0, "  ", text);
+  describeNode(nodes_, featureNames, 0, "  ", text);
   return text;
 }
 

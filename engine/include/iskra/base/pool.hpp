@@ -8,6 +8,7 @@ namespace iskra::pool {
 
 inline constexpr std::size_t kAlignment = 64;
 
+/// A block is a whole number of cache lines, so a vector loop may run on to the end of the last.
 void* allocate(std::size_t bytes);
 void release(void* block, std::size_t bytes) noexcept;
 

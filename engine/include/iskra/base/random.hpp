@@ -39,6 +39,8 @@ class SampleRate {
   /// Once if the draw is in [from, to), otherwise never.
   static SampleRate between(double from, double to);
 
+  bool takesAll() const { return cumulative_.empty() && from_ == 0 && to_ == 1; }
+
   std::size_t copies(double draw) const {
     return cumulative_.empty() ? static_cast<std::size_t>(from_ <= draw && draw < to_)
                                : poisson(draw);

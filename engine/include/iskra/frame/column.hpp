@@ -112,6 +112,9 @@ Bound applyKernel(DataType type, std::vector<Bound> arguments, Kernel kernel,
 /// Widens `bound` to `type`, or throws an `Error` that says what `user` needs of `name`.
 Bound coerce(Bound bound, DataType type, std::string_view user, std::string_view name);
 
+/// `value` as another type, by the rules of `cast`.
+Value convertValue(const Value& value, DataType type);
+
 /// The type that holds both. Throws an `Error` that names `user` if there is none.
 DataType commonType(DataType a, DataType b, std::string_view user);
 

@@ -125,6 +125,8 @@ class Schema : public std::vector<Field> {
   std::size_t indexOf(std::string_view name) const;
   const Field& field(std::string_view name) const { return (*this)[indexOf(name)]; }
   std::vector<std::string> names() const;
+  /// Replaces the field of that name, or adds it at the end. Returns its position.
+  std::size_t put(Field field);
 };
 
 bool sameName(std::string_view a, std::string_view b);

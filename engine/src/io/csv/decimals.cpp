@@ -82,20 +82,27 @@ HWY_INLINE Words readLanes(const Group& in, std::size_t i, Word point, Outputs o
   Piece high{};
   Words faults = low.faults;
   if constexpr (Wide) {
-    high = readPiece(load<Words>(&in.uppers[i]), length < 8 ? zero : length < 16 ? length - 8 : zero + 8, points);
+    high = readPiece(load<Words>(&in.uppers[i]),
+                     length < 8    ? zero
+                     : length < 16 ? length - 8
+                                   : zero + 8,
+                     points);
     faults |= high.faults | (low.point != 0 ? high.point : zero) | (length > 16 ? length : zero);
   }
   const Words hasPoint = (low.point | high.point) != 0 ? zero + 1 : zero;
   // A leading zero may be followed only by the point.
   faults |= (head & 0xFF) == '0' ? (length > 1 ? (head >> 8 & 0xFF) ^ point : zero) : zero;
   faults |= length > hasPoint ? zero : zero + 1;
-  const Words shape = faults == 0 ? Word{kWhole} + hasPoint : whole == 0 ? zero + Word{kEmpty} : zero + Word{kOther};
+  const Words shape = faults == 0  ? Word{kWhole} + hasPoint
+                      : whole == 0 ? zero + Word{kEmpty}
+                                   : zero + Word{kOther};
   const auto shapes = __builtin_convertvector(shape, Shapes);
   std::memcpy(out.shapes + i, &shapes, sizeof shapes);
   if (out.integers == nullptr && out.doubles == nullptr) return shape;
 
   Words size = numberOf(low.digits);
-  if constexpr (Wide) size += numberOf(high.digits) * (low.point != 0 ? zero + 10'000'000 : zero + 100'000'000);
+  if constexpr (Wide)
+    size += numberOf(high.digits) * (low.point != 0 ? zero + 10'000'000 : zero + 100'000'000);
   size = faults == 0 ? size : zero;
   if (out.integers != nullptr) {
     const Words value = negative ? -size : size;
@@ -131,7 +138,8 @@ HWY_INLINE bool loadGroup(Cells cells, std::size_t first, std::size_t size, Grou
     group.uppers[i] = load<Word>(end - 16);
   }
   for (std::size_t i = size; i % kLanes != 0; ++i) {
-    for (auto* words : {&group.lengths, &group.heads, &group.tails, &group.uppers}) (*words)[i] = (*words)[size - 1];
+    for (auto* words : {&group.lengths, &group.heads, &group.tails, &group.uppers})
+      (*words)[i] = (*words)[size - 1];
   }
   return longest > 8;
 }
@@ -143,7 +151,8 @@ unsigned readAll(const Cells& cells, Word point, Outputs out) {
   bool wide = false;
   for (std::size_t first = 0; first < cells.size; first += kGroup) {
     const std::size_t size = std::min(kGroup, cells.size - first);
-    const Outputs to{out.shapes + first, out.integers ? out.integers + first : nullptr, out.doubles ? out.doubles + first : nullptr};
+    const Outputs to{out.shapes + first, out.integers ? out.integers + first : nullptr,
+                     out.doubles ? out.doubles + first : nullptr};
     wide = wide || loadGroup<Quoted, false>(cells, first, size, group);
     if (wide) loadGroup<Quoted, true>(cells, first, size, group);
     for (std::size_t i = 0; i < size; i += kLanes) {

@@ -30,8 +30,16 @@ bool addNumber(std::string_view text, std::int64_t line, bool commaDelimited, Pr
   decimals.grouped |= ways(point && point->grouped, comma && comma->grouped);
   if (point && comma && point->value != comma->value && !std::isnan(point->value))
     keepFirst(decimals.ambiguous, line, text);
+  profile.currencies |= (point ? point : comma)->currency;
   ++profile.numbers;
   return true;
+}
+
+bool hasUnit(std::string_view text) {
+  constexpr std::size_t kLongestUnit = 4;
+  const std::size_t end = text.ends_with('%') ? text.size() - 1 : text.rfind(' ');
+  return end < text.size() && text.size() - end <= kLongestUnit + 1 &&
+         parseNumber(trimSpaces(text.substr(0, end)), '.', true);
 }
 
 bool addMoment(std::string_view text, std::int64_t line, Profile& profile) {
@@ -63,6 +71,8 @@ void Profile::merge(const Profile& later,
   booleans += later.booleans;
   markers += later.markers;
   others += later.others;
+  withUnits += later.withUnits;
+  currencies |= later.currencies;
   plainText = plainText || later.plainText;
   hasTime = hasTime || later.hasTime;
   for (const auto member : {&Profile::decimals, &Profile::dayOrders}) {
@@ -91,6 +101,7 @@ void Profiler::addCell(std::string_view raw, std::int64_t line, Profile& profile
   keepFirst(profile.firstNonNumber, line, text);
   if (!likelyMoment && addMoment(text, line, profile)) return;
   keepFirst(profile.firstNonMoment, line, text);
+  profile.withUnits += hasUnit(text) ? 1 : 0;
   ++(parseBoolean(text) ? profile.booleans : profile.others);
 }
 
@@ -98,7 +109,6 @@ void Profiler::add(const RowReader& reader, std::size_t column, bool untilText, 
   constexpr std::int64_t kEnoughText = 32;
   if (profile.plainText) return;
   const Cells cells = reader.column(column);
-  shapes_.reserve(cells.size + kSpareCells);
   shapes_.resize(cells.size);
   const unsigned way =
       profile.decimals.possible == Readings::kSecond ? Readings::kSecond : Readings::kFirst;

@@ -41,6 +41,9 @@ struct Profile {
   /// So many cells were text that the rest were not looked at.
   bool plainText = false;
   bool hasTime = false;
+  unsigned currencies = 0;
+  /// Of the others, those like "12%" or "3 kg".
+  std::int64_t withUnits = 0;
   Readings decimals;
   Readings dayOrders;
   std::optional<Example> firstMarker;
@@ -55,8 +58,8 @@ struct Profile {
 
   static auto fields(auto& self) {
     return std::tie(self.numbers, self.moments, self.booleans, self.markers, self.others,
-                    self.plainText, self.hasTime, self.decimals, self.dayOrders, self.firstMarker,
-                    self.firstNonNumber, self.firstNonMoment);
+                    self.plainText, self.hasTime, self.currencies, self.withUnits, self.decimals,
+                    self.dayOrders, self.firstMarker, self.firstNonNumber, self.firstNonMoment);
   }
 };
 

@@ -107,6 +107,13 @@ bool RowReader::findCompleteRows() {
 }
 
 bool RowReader::next() {
+  while (nextChunk()) {
+    if (rows() > 0) return true;
+  }
+  return false;
+}
+
+bool RowReader::nextChunk() {
   if (fault_) throw std::move(*fault_);
   rowStarts_.clear();
   lineOffsets_.clear();

@@ -48,7 +48,7 @@ class RowReader {
   /// Moves to the start of the next line, without regard to quotes.
   void skipLine();
 
-  /// Moves to the next chunk, which may have no rows. Throws `Fault` once the rows before one have
+  /// Moves to the next chunk that has rows. Throws `Fault` once the rows before one have
   /// been given.
   bool next();
 
@@ -77,6 +77,7 @@ class RowReader {
  private:
   char* text() { return buffer_.data() + kPadding; }
   const char* text() const { return buffer_.data() + kPadding; }
+  bool nextChunk();
   void fill(std::size_t wanted);
   std::size_t afterBreak(std::size_t offset) const;
   bool findCompleteRows();

@@ -48,8 +48,8 @@ class Quoting {
   bool broken() const { return broken_; }
 
   /// The bytes of the block at `base` that are inside quotes.
-  HWY_INLINE Bits advance(std::size_t base, Bits quotes, Bits separators, Bits afterSeparator, Bits valid) {
-
+  HWY_INLINE Bits advance(std::size_t base, Bits quotes, Bits separators, Bits afterSeparator,
+                          Bits valid) {
     Bits inside = runningParity(quotes) ^ inside_;
     const auto afterClose = [&] { return (quotes & ~inside) << 1 | closedLast_; };
     // Nearly always, quotes open right after a separator or a quote, and close right before one.
@@ -116,7 +116,9 @@ HWY_INLINE std::uint32_t* appendOffsets(std::uint32_t* out, std::uint32_t base, 
   for (std::uint32_t lane = 0; lane < kBlock; lane += 16) {
     const Bits part = (bits >> lane) & 0xFFFF;
     const auto offsets = hn::Add(hn::Iota(d, lane), hn::Set(d, base));
-    hn::StoreU(hn::Compress(offsets, hn::LoadMaskBits(d, reinterpret_cast<const std::uint8_t*>(&part))), d, out);
+    hn::StoreU(
+        hn::Compress(offsets, hn::LoadMaskBits(d, reinterpret_cast<const std::uint8_t*>(&part))), d,
+        out);
     out += hwy::PopCount(part);
   }
 #else

@@ -1,5 +1,6 @@
 #include "io/csv/survey.hpp"
 
+#include <boost/algorithm/string/predicate.hpp>
 #include <ranges>
 
 // A range cannot tell from its own bytes whether it starts inside quotes. So a rank guesses that
@@ -7,6 +8,15 @@
 // it really ended. Wrong guesses are read again until none is left.
 namespace iskra::io::csv {
 namespace {
+
+std::optional<std::int64_t> totalLineOf(const RowReader& reader) {
+  std::string unescaped;
+  const std::string_view first = Cell(reader.column(0).raw(reader.rows() - 1), unescaped).text;
+  for (const char* word : {"total", "totals", "total:", "grand total", "sum"}) {
+    if (boost::iequals(first, word)) return reader.lineOf(reader.rows() - 1);
+  }
+  return std::nullopt;
+}
 
 class Surveyor {
  public:
@@ -90,6 +100,7 @@ class Surveyor {
     try {
       while (reader.next()) {
         extent.rows += static_cast<std::int64_t>(reader.rows());
+        extent.totalLine = totalLineOf(reader);
         for (std::size_t column = 0; column < profiles.size(); ++column) {
           if (interests_[column] == Interest::kNone) continue;
           profiler.add(reader, column, interests_[column] == Interest::kUntilText,

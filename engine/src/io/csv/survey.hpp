@@ -15,10 +15,12 @@ struct Extent {
   std::int64_t rows = 0;
   std::int64_t emptyRows = 0;
   std::optional<Fault> fault{};
+  /// The line of its last row, if that starts with a word such as "Total".
+  std::optional<std::int64_t> totalLine{};
 
   static auto fields(auto& self) {
     return std::tie(self.file, self.begin, self.end, self.firstLine, self.lines, self.rows,
-                    self.emptyRows, self.fault);
+                    self.emptyRows, self.fault, self.totalLine);
   }
 };
 

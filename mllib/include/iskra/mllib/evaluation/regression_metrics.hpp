@@ -9,20 +9,23 @@ class RegressionMetrics {
  public:
   /// Collective: one pass. Throws `Error` if there are no pairs, or one is not finite.
   explicit RegressionMetrics(const Rdd<std::pair<double, double>>& predictionAndObservations);
+  explicit RegressionMetrics(
+      const Rdd<std::tuple<double, double, double>>& predictionObservationAndWeights);
 
-  std::int64_t count() const { return observations_.count(); }
-  double meanSquaredError() const { return squaredErrors_.mean(); }
+  std::int64_t count() const { return count_; }
+  double meanSquaredError() const { return squaredError_; }
   double rootMeanSquaredError() const;
-  double meanAbsoluteError() const { return absoluteErrors_.mean(); }
+  double meanAbsoluteError() const { return absoluteError_; }
   /// Of log(1 + x), so it is NaN if any value is below -1.
   double rootMeanSquaredLogError() const;
-  double r2() const { return 1 - meanSquaredError() / observations_.variance(); }
+  double r2() const { return 1 - squaredError_ / variance_; }
 
  private:
-  StatCounter observations_;
-  StatCounter squaredErrors_;
-  StatCounter absoluteErrors_;
-  StatCounter squaredLogErrors_;
+  std::int64_t count_ = 0;
+  double variance_ = 0;
+  double squaredError_ = 0;
+  double absoluteError_ = 0;
+  double squaredLogError_ = 0;
 };
 
 }  // namespace iskra

@@ -8,6 +8,7 @@
 namespace iskra {
 
 inline constexpr int kMaxTreeDepth = 30;
+inline constexpr int kMaxBins = 1 << 16;
 
 struct TreeNode {
   double prediction = 0;
@@ -23,6 +24,10 @@ struct TreeNode {
   std::vector<int> leftCategories{};
   /// The left child's index. The right child comes just after it.
   int left = 0;
+  /// Where NaN goes.
+  bool missingLeft = false;
+  /// For a classifier, each class's share of the weight.
+  std::vector<double> classShares{};
 
   bool isLeaf() const { return feature < 0; }
   bool goesLeft(double value) const;
@@ -45,7 +50,7 @@ class Tree {
   const TreeNode& leafFor(const Vector& features) const;
 
   /// The rules, indented, as Spark prints them.
-  std::string describe() const;
+  std::string describe(const std::vector<std::string>& featureNames = {}) const;
 
  private:
   std::vector<TreeNode> nodes_;

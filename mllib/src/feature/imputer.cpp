@@ -1,0 +1,98 @@
+#include <nlohmann/json.hpp>
+
+#include "feature/columns.hpp"
+#include "iskra/frame/functions.hpp"
+#include "iskra/ml/features.hpp"
+
+namespace iskra::ml {
+namespace {
+
+bool isMissing(const ColumnData& column, std::size_t row, double marker) {
+  return column.isNull(row) || std::isnan(column.doubles[row]) || column.doubles[row] == marker;
+}
+
+/// The column with null for every missing value.
+Column present(const std::string& input, double marker) {
+  return derived("value", DataType::kDouble, numbersOf(input, "Imputer"), nullptr,
+                 [marker](Inputs in, const RecordBatch& batch) {
+                   ColumnData result = *in[0];
+                   for (std::size_t row = 0; row < batch.rows; ++row) {
+                     if (!isMissing(*in[0], row, marker)) continue;
+                     result.doubles[row] = 0;
+                     result.setNull(row);
+                   }
+                   return share(std::move(result));
+                 });
+}
+
+Value medianOrMode(const DataFrame& values, bool median) {
+  if (median) {
+    const std::vector<double> middle = values.approxQuantile("value", {0.5});
+    return middle.empty() ? Value() : middle[0];
+  }
+  const std::vector<Row> commonest =
+      values.dropna().groupBy("value").count().orderBy({col("count").desc(), "value"}).take(1);
+  return commonest.empty() ? Value() : commonest[0][0];
+}
+
+}  // namespace
+
+void ImputerOptions::declare(Params& params) {
+  declareColumns(*this, params);
+  params.add("strategy", &strategy, "what to fill in").oneOf({"mean", "median", "mode"});
+  params.add("missingValue", &missingValue, "a number that also counts as missing");
+}
+
+ImputerModel Imputer::fit(const DataFrame& data) const {
+  std::vector<Column> columns;
+  const auto pairs = columnPairs(options());
+  for (const auto& [input, output] : pairs)
+    columns.push_back(present(input, options().missingValue));
+  const bool byMean = options().strategy == "mean";
+  const std::vector<ColumnSummary> summaries =
+      byMean ? data.select(columns).summarize() : std::vector<ColumnSummary>();
+  std::vector<double> surrogates;
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    const Value surrogate =
+        byMean ? summaries[i].mean
+               : medianOrMode(data.select({columns[i]}), options().strategy == "median");
+    if (surrogate.isNull() || !std::isfinite(surrogate.as<double>())) {
+      fail("{} has {}, so there is no {} to fill in; drop the column", inQuotes(pairs[i].first),
+           surrogate.isNull() ? "no values" : "infinite values", options().strategy);
+    }
+    surrogates.push_back(surrogate.as<double>());
+  }
+  return {options(), std::move(surrogates)};
+}
+
+ImputerModel::ImputerModel(ImputerOptions options, std::vector<double> surrogates)
+    : WithOptions(std::move(options)), surrogates_(std::move(surrogates)) {
+  if (columnPairs(this->options()).size() != surrogates_.size())
+    fail("an ImputerModel needs a value for each column");
+}
+
+ImputerModel::ImputerModel(const Json& saved)
+    : ImputerModel(optionsFrom<ImputerOptions>(saved),
+                   saved.at("state").at("surrogates").get<std::vector<double>>()) {}
+
+void ImputerModel::saveState(Json& state) const { state["surrogates"] = surrogates_; }
+
+std::vector<Edit> ImputerModel::edits() const {
+  Edit edit;
+  for (const auto& [input, output] : columnPairs(options())) {
+    const auto kernel = [marker = options().missingValue,
+                         surrogate = surrogates_[edit.columns.size()]](Inputs in,
+                                                                       const RecordBatch& batch) {
+      Buffer<double> filled;
+      filled.generate(batch.rows, [&](std::size_t row) {
+        return isMissing(*in[0], row, marker) ? surrogate : in[0]->doubles[row];
+      });
+      return doubleColumn(std::move(filled));
+    };
+    edit.columns.push_back(
+        derived(output, DataType::kDouble, numbersOf(input, "Imputer"), nullptr, kernel));
+  }
+  return {edit};
+}
+
+}  // namespace iskra::ml

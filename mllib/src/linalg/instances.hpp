@@ -1,0 +1,79 @@
+#pragma once
+
+#include "iskra/frame/column_data.hpp"
+#include "iskra/mllib/linalg/vector.hpp"
+#include "iskra/rdd/context.hpp"
+
+namespace iskra {
+class DataFrame;
+}
+
+namespace iskra::ml {
+
+/// Consecutive training rows, small enough to stay in cache. A DataFrame's columns are used as they
+/// are, without a copy.
+struct InstanceBlock {
+  /// The position of the first row in the training data.
+  std::int64_t firstRow = 0;
+  /// Vectors, dense or sparse.
+  ColumnPtr features;
+  ColumnPtr labels;
+  /// Null if every row weighs 1.
+  ColumnPtr weights{};
+  /// Booleans: the rows that are only for validation. Null if there are none.
+  ColumnPtr heldOut{};
+
+  std::size_t rows() const { return features->size; }
+  const double* label() const { return labels->doubles.data(); }
+  double weight(std::size_t row) const { return weights ? weights->doubles[row] : 1; }
+
+  static auto fields(auto& self) {
+    return std::tie(self.firstRow, self.features, self.labels, self.weights, self.heldOut);
+  }
+};
+
+/// The columns that a learner reads. All but the features may be left empty.
+struct InstanceColumns {
+  std::string features;
+  std::string label{};
+  std::string weight{};
+  std::string heldOut{};
+  /// Lets a feature be NaN.
+  bool allowMissing = false;
+};
+
+/// Training data in the form that every learner reads, whatever it came from.
+struct Instances {
+  Context context;
+  std::int64_t rows = 0;
+  /// How many of them this rank holds.
+  std::size_t localRows = 0;
+  int features = 0;
+  /// The number of values that the first row stores.
+  std::size_t firstRowValues = 0;
+  /// Lazy. Below 1, `fraction` gives a Bernoulli sample, the same on any number of ranks. Reading
+  /// them throws `Error` at a row that has another size, is not finite or weighs less than 0.
+  std::function<Rdd<InstanceBlock>(double fraction)> blocks;
+  bool weighted = false;
+  /// What a DataFrame knows of the features and the label; null or empty otherwise.
+  Attributes attributes{};
+  Attribute label{};
+
+  /// "feature 3", or the column's name in quotes.
+  std::string featureName(std::size_t feature) const;
+
+  /// Collective. These throw `Error` if there are no rows.
+  static Instances of(const Rdd<LabeledPoint>& points);
+  static Instances of(const DataFrame& data, const InstanceColumns& columns);
+};
+
+/// The seed of the sample that `Instances::blocks` draws.
+inline constexpr std::uint64_t kSampleSeed = 0x15C4A;
+
+/// Throws `Error` for data with no rows or no features.
+void checkShape(std::int64_t rows, std::size_t features);
+
+/// The slots of a vector column, with the zeros of a sparse one filled in.
+std::vector<ColumnPtr> denseSlots(const ColumnData& vectors);
+
+}  // namespace iskra::ml

@@ -1,0 +1,118 @@
+#include "iskra/ml/pipeline.hpp"
+
+namespace iskra::ml {
+namespace {
+
+/// Some maps that agree on the stages fitted so far.
+struct Branch {
+  std::vector<std::size_t> maps;
+  std::vector<TransformerPtr> models;
+  DataFrame data;
+};
+
+std::vector<Branch> fitBranch(const Estimator& estimator, const Branch& branch,
+                              const std::vector<ParamMap>& maps) {
+  std::vector<ParamMap> variants;
+  std::vector<Branch> branches;
+  for (const std::size_t map : branch.maps) {
+    ParamMap own = maps[map];
+    std::erase_if(own, [&](const Setting& setting) { return !estimator.contains(setting.stage); });
+    const auto variant =
+        static_cast<std::size_t>(std::ranges::find(variants, own) - variants.begin());
+    if (variant == variants.size()) {
+      variants.push_back(std::move(own));
+      branches.push_back({{}, branch.models, branch.data});
+    }
+    branches[variant].maps.push_back(map);
+  }
+  const std::vector<TransformerPtr> models = estimator.fitEach(branch.data, variants);
+  for (std::size_t i = 0; i < models.size(); ++i) branches[i].models.push_back(models[i]);
+  return branches;
+}
+
+}  // namespace
+
+PipelineModel::PipelineModel(std::vector<TransformerPtr> stages) : stages_(std::move(stages)) {}
+
+DataFrame PipelineModel::transform(const DataFrame& data) const {
+  DataFrame result = data;
+  for (const TransformerPtr& stage : stages_) result = stage->transform(result);
+  return result;
+}
+
+std::vector<Edit> PipelineModel::edits() const {
+  std::vector<Edit> all;
+  for (const TransformerPtr& stage : stages_)
+    std::ranges::move(stage->edits(), std::back_inserter(all));
+  return all;
+}
+
+PipelineModel Pipeline::fit(const DataFrame& data) const {
+  return static_cast<const PipelineModel&>(*fitStage(data));
+}
+
+bool Pipeline::contains(std::uint64_t stage) const {
+  return std::ranges::any_of(stages_, [stage](const AnyStage& own) {
+    return own.estimator() != nullptr && own.estimator()->contains(stage);
+  });
+}
+
+std::vector<TransformerPtr> Pipeline::fitEach(const DataFrame& data,
+                                              const std::vector<ParamMap>& maps) const {
+  std::vector<Branch> branches{{{}, {}, data}};
+  for (std::size_t map = 0; map < maps.size(); ++map) branches[0].maps.push_back(map);
+  for (const AnyStage& stage : stages_) {
+    std::vector<Branch> next;
+    for (Branch& branch : branches) {
+      if (stage.estimator() != nullptr) {
+        std::ranges::move(fitBranch(*stage.estimator(), branch, maps), std::back_inserter(next));
+      } else {
+        next.emplace_back(std::move(branch)).models.push_back(stage.transformer());
+      }
+    }
+    branches = std::move(next);
+    if (&stage == &stages_.back()) break;
+    for (Branch& branch : branches) branch.data = branch.models.back()->transform(branch.data);
+  }
+  std::vector<TransformerPtr> models(maps.size());
+  for (const Branch& branch : branches) {
+    for (const std::size_t map : branch.maps)
+      models[map] = std::make_shared<PipelineModel>(branch.models);
+  }
+  return models;
+}
+
+RowScorer::RowScorer(const Transformer& model, Schema input) : input_(std::move(input)) {
+  Schema schema = input_;
+  for (const Edit& edit : model.edits()) {
+    const Schema before = schema;
+    Scope scope(before);
+    Step& step = steps_.emplace_back();
+    if (edit.keep) step.keep = edit.keep->bind(scope);
+    for (const Column& column : edit.columns) {
+      Bound bound = column.bind(scope);
+      const std::size_t index = schema.put({column.name(), bound.type, bound.attributes});
+      step.columns.emplace_back(index, std::move(bound));
+    }
+  }
+  output_ = std::make_shared<const Schema>(std::move(schema));
+}
+
+std::optional<Row> RowScorer::score(const std::vector<Value>& values) const {
+  if (values.size() != input_.size())
+    fail("a row has {} values, but the model takes {}", values.size(), input_.size());
+  RecordBatch batch{1, std::vector<ColumnPtr>(output_->size())};
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    batch.columns[i] = constantColumn(convertValue(values[i], input_[i].type), input_[i].type, 1);
+  }
+  for (const Step& step : steps_) {
+    if (step.keep && step.keep->evaluate(batch)->integers[0] == 0) return std::nullopt;
+    const RecordBatch before = batch;
+    for (const auto& [index, bound] : step.columns) batch.columns[index] = bound.evaluate(before);
+  }
+  std::vector<Value> row;
+  for (const ColumnPtr& column : batch.columns) row.push_back(column->value(0));
+  return Row(std::move(row), output_);
+}
+
+}  // namespace iskra::ml
