@@ -20,6 +20,8 @@ endif()
 function(iskra_add_library name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
   add_library(iskra_${name} STATIC ${sources})
+  # A project that fetches Iskra without a build type should not get a slow one.
+  target_compile_options(iskra_${name} PRIVATE $<$<CONFIG:>:-O3>)
   add_library(iskra::${name} ALIAS iskra_${name})
   set_target_properties(iskra_${name} PROPERTIES EXPORT_NAME ${name})
   target_include_directories(iskra_${name}

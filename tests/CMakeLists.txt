@@ -29,11 +29,12 @@ foreach(source ${fuzzers})
   target_link_libraries(${name} PRIVATE iskra::mllib)
 endforeach()
 
-# Tests compile in half the time at this level, and the libraries under test stay optimised.
-add_compile_options(-O1)
+# Tests compile far faster at this level, and the libraries under test stay optimised.
+add_compile_options(-Og)
 
 add_library(test_support STATIC support/main.cpp support/support.cpp)
 target_include_directories(test_support PUBLIC .)
+target_compile_definitions(test_support PUBLIC ISKRA_TEST_CASES="${CMAKE_CURRENT_SOURCE_DIR}/cases")
 target_link_libraries(test_support PUBLIC iskra::engine GTest::gmock rapidcheck)
 
 # Builds the tests in a folder into one program, and runs it on each number of ranks.
@@ -50,7 +51,7 @@ function(iskra_add_mpi_tests folder)
 endfunction()
 
 iskra_add_mpi_tests(engine nlohmann_json::nlohmann_json)
-iskra_add_mpi_tests(mllib iskra::mllib nlohmann_json::nlohmann_json)
+iskra_add_mpi_tests(mllib iskra::mllib)
 
 # These run whole programs, as users do.
 file(GLOB scripts CONFIGURE_DEPENDS programs/*_test.py)

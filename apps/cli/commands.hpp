@@ -24,5 +24,8 @@ class Command {
 };
 
 std::unique_ptr<Command> describeCommand();
+std::unique_ptr<Command> trainCommand();
+std::unique_ptr<Command> predictCommand();
+std::unique_ptr<Command> evaluateCommand();
 
 }  // namespace iskra::cli

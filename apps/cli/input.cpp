@@ -1,5 +1,10 @@
 #include "input.hpp"
 
+#include <filesystem>
+
+#include "iskra/io/input_files.hpp"
+#include "iskra/store/atomic_output.hpp"
+
 namespace iskra::cli {
 
 void Input::addOptionsTo(CLI::App& command) {
@@ -29,6 +34,28 @@ void Input::addOptionsTo(CLI::App& command) {
   addFlag("--no-header", options_.header, false, "The first row is data");
   addFlag("--day-first", options_.dayFirst, true, "01/02/2024 is in February");
   addFlag("--month-first", options_.dayFirst, false, "01/02/2024 is in January");
+}
+
+void Input::checkOutput(const Context& context, const std::string& path,
+                        const Names& others) const {
+  context.onRoot([&] {
+    namespace fs = std::filesystem;
+    Names taken = others;
+    for (const std::string& pattern : files_) {
+      for (const io::InputFile& file : io::listFiles(pattern)) taken.push_back(file.path);
+    }
+    for (const std::string& other : taken) {
+      std::error_code absent;
+      if (other.empty() ||
+          (!fs::equivalent(path, other, absent) &&
+           fs::absolute(path).lexically_normal() != fs::absolute(other).lexically_normal()))
+        continue;
+      fail("{} would be overwritten, but this command also uses it; choose another path",
+           printable(path));
+    }
+    // Better to learn now than after the work.
+    AtomicOutput(path).create();
+  });
 }
 
 CsvOptions Input::options() const {

@@ -16,6 +16,9 @@ class Input {
 
   /// Throws `Error` for an option that makes no sense.
   CsvOptions options() const;
+  /// Collective: throws `Error` unless `path` can be written, and is none of the inputs or
+  /// `others`.
+  void checkOutput(const Context& context, const std::string& path, const Names& others) const;
   /// Collective.
   DataFrame read(const Context& context) const { return readCsvFiles(context, files_, options()); }
 

@@ -3,6 +3,7 @@
 #include <sched.h>
 #include <unistd.h>
 
+#include <chrono>
 #include <cstring>
 #include <filesystem>
 
@@ -12,6 +13,8 @@ namespace iskra::cli {
 namespace {
 
 constexpr const char* kArgumentsVariable = "ISKRA_RELAUNCHED_ARGUMENTS";
+
+constexpr const char* kStartVariable = "ISKRA_STARTED";
 
 int ranksFor(const Input& input, std::uint64_t bytesPerRank) {
   if (input.ranks() > 0) return input.ranks();
@@ -60,6 +63,13 @@ void relaunchIfLarge(const Input& input, std::uint64_t bytesPerRank, char** argv
   execvp(pointers[0], pointers.data());
   fail("cannot start mpirun: {}; install Open MPI's launcher, or pass --ranks 1",
        std::strerror(errno));
+}
+
+double secondsSinceStart() {
+  const double now =
+      std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count();
+  setenv(kStartVariable, std::to_string(now).c_str(), /*replace=*/0);
+  return now - std::strtod(std::getenv(kStartVariable), nullptr);
 }
 
 Names commandLine(int argc, char** argv) {

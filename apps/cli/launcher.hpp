@@ -11,6 +11,9 @@ std::optional<int> launchedRank();
 /// than one rank. Returns otherwise.
 void relaunchIfLarge(const Input& input, std::uint64_t bytesPerRank, char** argv);
 
+/// Since the first call, in this process or the one that it took the place of.
+double secondsSinceStart();
+
 /// The arguments after the name of the program, also after a relaunch.
 Names commandLine(int argc, char** argv);
 

@@ -1,4 +1,7 @@
+#include <csignal>
+
 #include "commands.hpp"
+#include "iskra/store/atomic_output.hpp"
 #include "launcher.hpp"
 
 namespace iskra::cli {
@@ -25,11 +28,16 @@ std::string explain(const CLI::App& app, const CLI::ParseError& error) {
 }
 
 int dispatch(int argc, char** argv) {
+  secondsSinceStart();
   CLI::App app("Describes CSV files, and trains and applies models on them.", "iskra");
   app.set_version_flag("--version", "iskra " ISKRA_VERSION);
   app.require_subcommand(1);
+  app.footer(
+      "Examples:\n  iskra describe data.csv\n  iskra train data.csv --label price --out "
+      "model.json\n"
+      "  iskra predict model.json new.csv --out predictions.csv");
   std::vector<std::pair<std::unique_ptr<Command>, const CLI::App*>> commands;
-  for (const auto make : {describeCommand}) {
+  for (const auto make : {describeCommand, trainCommand, predictCommand, evaluateCommand}) {
     auto& [command, definition] = commands.emplace_back(make(), nullptr);
     definition = command->define(app);
   }
@@ -46,7 +54,11 @@ int dispatch(int argc, char** argv) {
                              return entry.second->parsed();
                            })->first;
   relaunchIfLarge(chosen.input(), chosen.bytesPerRank(), argv);
-  return run(argc, argv, [&](const Context& context) { chosen.run(context); });
+  return run(argc, argv, [&](const Context& context) {
+    removeDraftOnInterrupt();
+    std::signal(SIGPIPE, SIG_DFL);
+    chosen.run(context);
+  });
 }
 
 }  // namespace

@@ -122,6 +122,16 @@ def describe(kind: str) -> Outcome:
     return Outcome(f"{read.peer}, read only", read.peer_seconds, own)
 
 
+def train() -> Outcome:
+    settings = [f"--set={entry}" for entry in ("maxIter=100", "maxDepth=6", "maxBins=255")]
+    with tempfile.TemporaryDirectory() as out:
+        peer, auc = timed([python(), HERE / "train_peer.py", table("dense"), f"{out}/peer"])
+        options = ["--label=label", "--test-fraction=0.2", f"--out={out}/own", "--json", *settings]
+        own, output = timed([ROOT / "build" / "bin" / "iskra", "train", table("dense"), *options])
+    remark = f"AUC {json.loads(output)['metrics']['auc']:.4f}, peer {float(auc):.4f}"
+    return Outcome("Polars and LightGBM", peer, own, remark)
+
+
 def bike_scaling() -> Outcome:
     with tempfile.TemporaryDirectory() as out:
         peaks = Path(out) / "peaks"
@@ -168,7 +178,8 @@ def rows() -> Iterator[tuple[str, Callable[[], Outcome]]]:
     yield "logistic dense.csv", partial(job, "logistic dense.csv", 1e-5)
     yield "gbt dense.csv", partial(job, "gbt dense.csv --repeat 1", 0.002)
     yield "predict dense.csv", partial(job, "predict dense.csv")
-    yield "gbt dense.csv, Spark's algorithm", spark_boosting
+    yield "iskra train dense.csv, whole process", train
+    yield "boosting dense.csv by Spark's algorithm", spark_boosting
     for name, data in (("titanic", "titanic/titanic.csv"), ("brooklyn", "brooklyn/sales.csv")):
         yield f"{name}, whole process", partial(workflow, name, f"{name}.py", data)
     for key in ("district", "owner"):

@@ -29,7 +29,9 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   if (ftruncate(kFile, 0) != 0 || pwrite(kFile, data, size, 0) != static_cast<ssize_t>(size))
     std::abort();
   const std::string path = fmt::format("/proc/self/fd/{}", kFile);
-  if (outcomeOf(kContext, path, 1) != outcomeOf(kContext, path, 2 + static_cast<int>(size % 5)))
-    std::abort();
-  return 0;
+  const std::string whole = outcomeOf(kContext, path, 1);
+  const std::string cut = outcomeOf(kContext, path, 2 + static_cast<int>(size % 5));
+  if (whole == cut) return 0;
+  fmt::print(stderr, "whole: {}\ncut: {}\n", whole, cut);
+  std::abort();
 }

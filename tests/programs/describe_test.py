@@ -1,9 +1,7 @@
 import gzip
 import json
 
-from harness import SHARED, ProgramTest, main, needs_shared, spark_figures
-
-CASES = SHARED / "cases"
+from harness import CASES, SHARED, ProgramTest, main, needs_shared, spark_figures
 
 
 class DescribeTest(ProgramTest):
@@ -44,8 +42,7 @@ class CommandLine(DescribeTest):
         )
 
 
-@needs_shared
-class SharedFiles(DescribeTest):
+class ReportedCases(DescribeTest):
     def test_reported_cases_on_1_to_8_ranks(self):
         for ranks in range(1, 9):
             rows, columns = self.describe(CASES / "late_types.csv", ranks=ranks)
@@ -61,6 +58,9 @@ class SharedFiles(DescribeTest):
             self.assertEqual((columns["renewed"]["mean"], columns["fee"]["mean"]), (0.5, 9.5))
             self.assertEqual((columns["town"]["min"], columns["town"]["max"]), ("Tromsø", "Łódź"))
 
+
+@needs_shared
+class SharedFiles(DescribeTest):
     def test_the_citys_own_export_needs_no_option(self):
         rows, columns = self.describe(SHARED / "data" / "brooklyn" / "raw_excerpt.csv")
         self.assertEqual((rows, len(columns), columns["SALE DATE"]["type"]), (300, 21, "date"))

@@ -10,6 +10,7 @@ from pathlib import Path
 
 SOURCE = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("ISKRA_BUILD_DIR", SOURCE / "build"))
+CASES = SOURCE / "tests" / "cases"
 SHARED = Path(os.environ.get("ISKRA_SHARED_DIR", SOURCE.parent / "shared"))
 
 needs_shared = unittest.skipUnless((SHARED / "data").is_dir(), "the real data sets are absent")

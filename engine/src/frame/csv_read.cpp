@@ -95,7 +95,13 @@ Schema givenSchema(const csv::Table& table, const CsvOptions& options) {
     fail("{} has {} columns, but the schema has {}; give one field for each",
          printable(table.files[0].path), table.names.size(), schema.size());
   }
-  for (const auto& [name, type] : options.types) schema[schema.indexOf(name)].type = type;
+  for (const auto& [name, type] : options.types) {
+    const auto index = schema.find(name);
+    if (!index)
+      fail("{} has no column {}; {}", printable(table.files[0].path), inQuotes(name),
+           suggest(name, schema.names()));
+    schema[*index].type = type;
+  }
   for (const Field& field : schema) {
     if (field.type == DataType::kVector)
       fail("column {} cannot be read as a vector; read numbers and assemble them",
@@ -139,7 +145,8 @@ struct CsvSource {
       try {
         if (needed[index])
           batch.columns[index] =
-              detail::convertCells(reader.column(index), columns[index], table.nullValue);
+              detail::convertCells(reader.column(index % table.names.size()), columns[index],
+                                   index < table.names.size() ? table.nullValue : std::nullopt);
       } catch (const csv::Fault& fault) {
         const std::int64_t line =
             extent.firstLine + reader.lineOf(static_cast<std::size_t>(fault.line));
@@ -209,6 +216,11 @@ DataFrame readCsvFiles(const Context& context, const Names& paths, const CsvOpti
   source->extents = std::move(survey.extents);
   source->columns = detail::resolveColumns(context, source->table, survey.profiles, given, options);
   for (std::size_t i = 0; i < schema.size(); ++i) schema[i].type = source->columns[i].type;
+
+  for (std::size_t i = 0; !options.textPrefix.empty() && i < given.size(); ++i) {
+    schema.push_back({options.textPrefix + schema[i].name, DataType::kString});
+    source->columns.emplace_back();
+  }
 
   return {
       context, std::move(schema), [context, source](const DataFrame::Needed& needed) {

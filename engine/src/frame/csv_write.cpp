@@ -1,5 +1,9 @@
+#include <cstdio>
+#include <filesystem>
+
 #include "io/scalars.hpp"
-#include "iskra/frame/data_frame.hpp"
+#include "iskra/frame/csv.hpp"
+#include "iskra/store/atomic_output.hpp"
 
 namespace iskra {
 namespace {
@@ -61,7 +65,71 @@ class CsvFormatter {
   std::array<bool, 256> special_{};
 };
 
+/// Collective: passes every text to `write` on rank 0, in order, a batch at a time.
+void sendToRoot(detail::Node& texts, FunctionRef<void(ByteView)> write) {
+  detail::Job& job = texts.job();
+  const Call call = texts.call("writing");
+  for (int partition = 0; partition < texts.layout().size(); ++partition) {
+    Stream<std::string> own(texts.layout().owner(partition) == job.rank() ? texts.read(partition)
+                                                                          : AnyStream());
+    for (std::int64_t more = 1; more != 0;) {
+      std::string text;
+      job.runLocal(call, [&] {
+        const Batch<std::string> batch = own.next();
+        more = batch ? 1 : 0;
+        for (const std::string& piece : batch) text += piece;
+      });
+      const Gathered all = job.comm().gatherToRoot(call, asBytes(text));
+      job.runLocal(call, [&] {
+        if (job.rank() == 0) write(all.bytes);
+      });
+      job.comm().maxInPlace(call, {&more, 1});
+    }
+  }
+}
+
+class StandardOutput final : public io::ByteSink {
+  void write(ByteView bytes) override {
+    check(bytes.empty() || std::fwrite(bytes.data(), bytes.size(), 1, stdout) == 1);
+  }
+  void finish() override { check(std::fflush(stdout) == 0); }
+
+  static void check(bool written) {
+    if (!written) fail("cannot write to standard output: {}", std::strerror(errno));
+  }
+};
+
 }  // namespace
+
+void writeCsvFile(const DataFrame& data, const std::string& path, const CsvWriteOptions& options) {
+  const CsvFormatter formatter(options);
+  const auto texts = data.batches().map([&formatter](const RecordBatch& batch) {
+    std::string text;
+    formatter.appendRows(batch, text);
+    return text;
+  });
+  texts.cache().count();
+
+  std::optional<AtomicOutput> output;
+  std::unique_ptr<io::ByteSink> sink;
+  data.context().onRoot([&] {
+    std::error_code absent;
+    if (!options.overwrite && std::filesystem::exists(path, absent)) {
+      fail("{} already exists; choose another path, or pass {{.overwrite = true}}",
+           printable(path));
+    }
+    sink = path.empty() ? std::make_unique<StandardOutput>()
+                        : io::ByteSink::into(output.emplace(path).create(), options.compression);
+    std::string header;
+    if (options.header) formatter.appendHeader(data.columns(), header);
+    sink->write(asBytes(header));
+  });
+  sendToRoot(*texts.node(), [&](ByteView bytes) { sink->write(bytes); });
+  data.context().onRoot([&] {
+    sink->finish();
+    if (output) output->publish();
+  });
+}
 
 void DataFrame::writeCsv(const std::string& folder, const CsvWriteOptions& options) const {
   if (schema().empty()) fail("writeCsv: the DataFrame has no columns; select at least one");

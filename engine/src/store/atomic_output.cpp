@@ -1,5 +1,9 @@
 #include "iskra/store/atomic_output.hpp"
 
+#include <unistd.h>
+
+#include <atomic>
+#include <csignal>
 #include <filesystem>
 #include <random>
 
@@ -9,6 +13,24 @@
 
 namespace iskra {
 namespace fs = std::filesystem;
+
+namespace {
+
+std::atomic<const char*> openDraft = nullptr;
+
+void removeDraftAndEnd(int signal) {
+  if (const char* const draft = openDraft) unlink(draft);
+  std::signal(signal, SIG_DFL);
+  std::raise(signal);
+}
+
+}  // namespace
+
+void removeDraftOnInterrupt() {
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+    if (std::signal(signal, removeDraftAndEnd) == SIG_IGN) std::signal(signal, SIG_IGN);
+  }
+}
 
 AtomicOutput::AtomicOutput(const std::string& target) {
   // Following links first keeps the draft on the target's file system, and the link a link.
@@ -23,17 +45,17 @@ AtomicOutput::AtomicOutput(const std::string& target) {
 }
 
 AtomicOutput::~AtomicOutput() {
+  if (openDraft == draft_.c_str()) openDraft = nullptr;
   std::error_code ignored;
   fs::remove_all(draft_, ignored);
 }
 
-void AtomicOutput::write(std::string_view content) const {
+File AtomicOutput::create() const {
   if (fs::is_directory(target_)) {
     fail("cannot write {}: it is a folder; give the path of a file", printable(target_));
   }
-  File file = File::create(draft_, printable(target_));
-  file.append(asBytes(content));
-  file.sync();
+  openDraft = draft_.c_str();
+  return File::create(draft_, printable(target_));
 }
 
 void AtomicOutput::publish() {
@@ -57,7 +79,9 @@ void AtomicOutput::publish() {
 
 void writeFileAtomically(const std::string& path, std::string_view content) {
   AtomicOutput output(path);
-  output.write(content);
+  File file = output.create();
+  file.append(asBytes(content));
+  file.sync();
   output.publish();
 }
 

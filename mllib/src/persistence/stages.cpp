@@ -26,6 +26,7 @@ std::map<std::string, Loader, std::less<>>& loaders() {
        [](const Json& saved) -> TransformerPtr {
          return std::make_shared<PipelineModel>(pipelineFrom(saved.at("state")));
        }},
+      {"InputTable", loadFixed<InputTable>},
       {"StringIndexerModel", loadFitted<StringIndexerModel>},
       {"IndexToString", loadFixed<IndexToString>},
       {"OneHotEncoderModel", loadFitted<OneHotEncoderModel>},

@@ -41,11 +41,14 @@ std::vector<double> Search::validate(const DataFrame& training, const DataFrame&
   return metrics;
 }
 
+std::size_t Search::bestOf(const std::vector<double>& metrics) const {
+  const auto best = evaluator_.isLargerBetter() ? std::ranges::max_element(metrics)
+                                                : std::ranges::min_element(metrics);
+  return static_cast<std::size_t>(best - metrics.begin());
+}
+
 TunedModel Search::refitBest(const DataFrame& data, std::vector<double> metrics) const {
-  const auto best =
-      static_cast<std::size_t>((evaluator_.isLargerBetter() ? std::ranges::max_element(metrics)
-                                                            : std::ranges::min_element(metrics)) -
-                               metrics.begin());
+  const std::size_t best = bestOf(metrics);
   const TransformerPtr model = estimator_->fitEach(data, {grid_[best]}).front();
   const auto* const pipeline = dynamic_cast<const PipelineModel*>(model.get());
   return {pipeline != nullptr ? *pipeline : PipelineModel({model}), std::move(metrics), best,
@@ -78,10 +81,10 @@ CrossValidator::CrossValidator(const Estimator& estimator, std::vector<ParamMap>
                  options_.numFolds >= 2 && options_.numFolds <= kMostFolds, "from 2 to 1000");
 }
 
-TunedModel CrossValidator::fit(const DataFrame& data) const {
+std::vector<double> CrossValidator::averageMetrics(const DataFrame& data) const {
   const int folds = options_.numFolds;
   detail::Job::Stage stage(data.context().job(), "cross-validation",
-                           static_cast<std::size_t>(folds) + 1);
+                           static_cast<std::size_t>(folds));
   const std::string name = options_.foldCol.empty() ? "(fold)" : options_.foldCol;
   const DataFrame folded = options_.foldCol.empty() ? withFolds(data, name, options_) : data;
   std::set<std::int64_t> found;
@@ -118,7 +121,7 @@ TunedModel CrossValidator::fit(const DataFrame& data) const {
     fail("{} is undefined on every fold; use fewer folds, or stratify them",
          evaluator_.metricName());
   for (double& sum : sums) sum /= counted;
-  return refitBest(data, std::move(sums));
+  return sums;
 }
 
 TrainValidationSplit::TrainValidationSplit(const Estimator& estimator, std::vector<ParamMap> grid,

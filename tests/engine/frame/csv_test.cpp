@@ -94,6 +94,7 @@ TEST(Csv, FaultsNameTheLineAtAnyCut) {
     EXPECT_ERROR(read("7,a,b\n"), "data.csv, line 102", "3 cells", "2 columns");
     EXPECT_ERROR(read("7,\"open\n"), "line 102, column 2 ('note')", "not closed");
     EXPECT_ERROR(read("7,\"open\n7,\"shut\"\n"), "line 102, column 2", "not closed");
+    EXPECT_ERROR(read("7,\"open \xE9" + std::string(5000, '\n')), "line 102", "not closed");
     EXPECT_ERROR(read("7,caf\xE9\n"), "line 102, column 2", "UTF-8", "encoding");
     EXPECT_ERROR(readText(start + "\nx,y\n",
                           {.types = {{"ID", DataType::kInteger}}, .numPartitions = partitions}),

@@ -58,8 +58,7 @@ TEST(PublicCsv, EveryFileGivesItsExpectedResult) {
 }
 
 TEST(PublicCsv, QuotedLineBreaksSurviveEveryCut) {
-  const std::string path = sharedFile("cases/quoted_newlines.csv");
-  if (path.empty()) GTEST_SKIP() << "the reported cases are absent";
+  const std::string path = ISKRA_TEST_CASES "/quoted_newlines.csv";
   for (int partitions = 1; partitions <= 40; ++partitions) {
     const auto rows =
         readCsv(sc(), path, {.numPartitions = partitions}).rdd<int, std::string, int>().collect();

@@ -27,11 +27,19 @@ struct CsvOptions {
   /// The types of some columns, by name.
   std::map<std::string, DataType> types{};
   int numPartitions = 0;
+  /// If not empty, each column comes again after the last, as text, with this before its name.
+  std::string textPrefix{};
 };
 
 /// Collective: reads the files once to check them and find the columns' types, and converts cells
 /// later, when an action needs them. A path is anything that `textFile` takes.
 DataFrame readCsv(const Context& context, const std::string& path, const CsvOptions& options = {});
 DataFrame readCsvFiles(const Context& context, const Names& paths, const CsvOptions& options = {});
+
+/// Collective: writes one file, which appears complete or not at all, or to standard output if
+/// `path` is empty. Rank 0 does the writing, and nothing is written unless every row could be
+/// computed.
+void writeCsvFile(const DataFrame& data, const std::string& path,
+                  const CsvWriteOptions& options = {});
 
 }  // namespace iskra

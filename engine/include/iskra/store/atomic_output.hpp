@@ -3,6 +3,8 @@
 #include <string>
 #include <string_view>
 
+#include "iskra/store/file.hpp"
+
 namespace iskra {
 
 /// A file or folder that is built under a hidden name beside its target, and appears there complete
@@ -16,8 +18,8 @@ class AtomicOutput {
   /// Where to build it. Nothing is there yet.
   const std::string& draft() const { return draft_; }
 
-  /// Makes the draft a file with this content.
-  void write(std::string_view content) const;
+  /// Makes the draft an empty file.
+  File create() const;
 
   /// Puts the draft in the place of the target.
   void publish();
@@ -26,6 +28,9 @@ class AtomicOutput {
   std::string target_;
   std::string draft_;
 };
+
+/// Has Ctrl-C, and a launcher's signal to end, remove the draft of a file that is being written.
+void removeDraftOnInterrupt();
 
 /// Replaces or creates the file at `path` in one step. Local.
 void writeFileAtomically(const std::string& path, std::string_view content);

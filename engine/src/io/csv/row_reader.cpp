@@ -86,9 +86,10 @@ bool RowReader::findCompleteRows() {
       scan_.ends.truncate(scan_.ends.size() - 1);
     }
   };
-  constexpr std::size_t kLongestCharacter = 4;
   const auto invalid = scan_.hasOtherBytes ? findInvalidUtf8(all.substr(0, sound)) : std::nullopt;
-  if (invalid && (atEnd_ || *invalid + kLongestCharacter <= all.size())) {
+  // Until its cell ends, the rest of the character may follow, or the cell's quote may prove
+  // broken.
+  if (invalid && (fault || (!scan_.ends.empty() && scan_.ends.back() > *invalid))) {
     sound = *invalid;
     fault = faultAt(sound,
                     "the text is not UTF-8; save the file as UTF-8, or set the encoding option, "

@@ -40,6 +40,10 @@ struct CrossValidatorOptions {
 
 /// What the two kinds of search share.
 class Search {
+ public:
+  /// The first of the best.
+  std::size_t bestOf(const std::vector<double>& metrics) const;
+
  protected:
   Search(const Estimator& estimator, std::vector<ParamMap> grid, Evaluator evaluator);
 
@@ -52,13 +56,14 @@ class Search {
   Evaluator evaluator_;
 };
 
-class CrossValidator : Search {
+class CrossValidator : public Search {
  public:
   CrossValidator(const Estimator& estimator, std::vector<ParamMap> grid, Evaluator evaluator,
                  CrossValidatorOptions options = {});
 
   /// Collective. A fold on which the metric is undefined is left out, with a warning.
-  TunedModel fit(const DataFrame& data) const;
+  std::vector<double> averageMetrics(const DataFrame& data) const;
+  TunedModel fit(const DataFrame& data) const { return refitBest(data, averageMetrics(data)); }
 
  private:
   CrossValidatorOptions options_;
@@ -69,7 +74,7 @@ struct TrainValidationSplitOptions {
   std::uint64_t seed = kDefaultSeed;
 };
 
-class TrainValidationSplit : Search {
+class TrainValidationSplit : public Search {
  public:
   TrainValidationSplit(const Estimator& estimator, std::vector<ParamMap> grid, Evaluator evaluator,
                        TrainValidationSplitOptions options = {});

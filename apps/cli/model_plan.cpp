@@ -1,0 +1,209 @@
+#include "model_plan.hpp"
+
+#include <nlohmann/json.hpp>
+#include <numeric>
+#include <ranges>
+
+#include "workflow/figures.hpp"
+
+namespace iskra::cli {
+namespace {
+
+constexpr int kMostBins = 255;
+
+template <typename Classifier, typename Regressor>
+std::shared_ptr<ml::Estimator> either(bool classifies) {
+  return classifies ? Classifier().clone() : Regressor().clone();
+}
+
+std::shared_ptr<ml::Estimator> learnerFor(const std::string& model, const Target& target) {
+  const bool classifies = target.classifies();
+  if (model == "gbt") return either<ml::GBTClassifier, ml::GBTRegressor>(classifies);
+  if (model == "forest")
+    return either<ml::RandomForestClassifier, ml::RandomForestRegressor>(classifies);
+  if (model == "tree")
+    return either<ml::DecisionTreeClassifier, ml::DecisionTreeRegressor>(classifies);
+  return either<ml::LogisticRegression, ml::LinearRegression>(classifies);
+}
+
+std::pair<std::string, std::string> nameAndValue(const std::string& entry, ml::Estimator& learner) {
+  const std::size_t equals = entry.find('=');
+  if (equals == std::string::npos)
+    fail("{} has no value; write it as NAME=VALUE, such as maxDepth=6", inQuotes(entry));
+  std::string name = learner.params().named(entry.substr(0, equals)).name();
+  if (name.ends_with("Col"))
+    fail("{} is set by the command; use --label, --features and --weight", name);
+  return {std::move(name), entry.substr(equals + 1)};
+}
+
+}  // namespace
+
+ModelPlan::ModelPlan(const ModelRequest& request, Target target, std::vector<Feature> features,
+                     std::int64_t rows, bool weighted)
+    : request_(request),
+      target_(std::move(target)),
+      features_(std::move(features)),
+      learner_(learnerFor(request.model, target_)) {
+  learner_->set("featuresCol", kFeatures);
+  learner_->set("labelCol", kLabel);
+  if (weighted) learner_->set("weightCol", kWeight);
+  if (target_.classifies()) learner_->set("predictionCol", kClass);
+
+  ml::ParamGridBuilder builder;
+  for (const std::string& entry : request.grid) {
+    const auto [name, list] = nameAndValue(entry, *learner_);
+    std::vector<Value> values;
+    for (const auto value : std::views::split(list, ','))
+      values.emplace_back(std::string(value.begin(), value.end()));
+    builder.addGrid(*learner_, name, values);
+    userSet_.insert(name);
+  }
+  grid_ = builder.build();
+  for (const std::string& entry : request.settings) {
+    const auto [name, value] = nameAndValue(entry, *learner_);
+    if (!userSet_.insert(name).second)
+      fail("{} is given twice; keep it in one --set or --grid", name);
+    learner_->set(name, value);
+  }
+  setDefaults(rows);
+}
+
+void ModelPlan::setDefaults(std::int64_t rows) {
+  constexpr std::int64_t kSmall = 2000;
+  const ml::Json known = learner_->paramValues();
+  const auto prefer = [&](const std::string& name, const Value& value) {
+    if (known.contains(name) && !userSet_.contains(name)) learner_->set(name, value);
+  };
+  std::int64_t categories = 0;
+  for (const Feature& feature : features_)
+    categories = std::max(categories, feature.categories + 1);
+  prefer("seed", std::to_string(request_.seed));
+  prefer("maxBins", std::clamp<std::int64_t>(std::max(categories, rows / 10), 32, kMostBins));
+  if (request_.model == "forest") {
+    prefer("numTrees", 100);
+    prefer("maxDepth", 12);
+  }
+  if (request_.model != "gbt") return;
+  prefer("boosting", "newton");
+  prefer("minInstancesPerNode", std::clamp<std::int64_t>(rows / 60, 1, 20));
+  prefer("maxDepth", rows < kSmall ? 4 : rows < 5 * kSmall ? 6 : 8);
+  // A small table has no rows to spare for stopping early, so randomness holds its trees back.
+  if (rows < kSmall) {
+    prefer("maxIter", 120);
+    prefer("stepSize", target_.classifies() ? 0.08 : 0.05);
+    prefer("featureSubsetStrategy", features_.size() > 2 ? "0.4" : "all");
+    prefer("regLambda", target_.classifies() ? 0.3 : 3);
+    return;
+  }
+  if (userSet_.contains("maxIter")) return;
+  stopsEarly_ = !userSet_.contains("validationFraction");
+  prefer("maxIter", 500);
+  prefer("validationFraction", std::min(0.15, 200'000 / static_cast<double>(rows)));
+  prefer("validationTol", 0.001);
+  prefer("patience", 15);
+}
+
+int ModelPlan::binsAllowed() const {
+  int fewest = INT32_MAX;
+  for (const ml::ParamMap& map : grid_)
+    fewest = std::min(fewest, learner_->with(map)->paramValues().value("maxBins", kMostBins));
+  return fewest;
+}
+
+std::vector<ml::AnyStage> ModelPlan::stages(std::int64_t rows) const {
+  const bool linear = request_.model == "linear" || request_.model == "logistic";
+  const bool takesMissing = std::ranges::all_of(grid_, [&](const ml::ParamMap& map) {
+    return learner_->with(map)->paramValues().value("boosting", "") == "newton";
+  });
+  const int bins = binsAllowed();
+  Names texts;
+  Names numbers;
+  Names all;
+  for (const auto& [column, categories] : features_) {
+    if (categories > bins && userSet_.contains("maxBins") && bins < kMostBins) {
+      fail("{} has {} categories, but maxBins is {}; raise maxBins, or drop the column",
+           inQuotes(column.name), categories, bins);
+    }
+    for (const std::string& part : ml::InputTable::partsOf(column))
+      (categories > 0 ? texts : numbers).push_back(all.emplace_back(part));
+  }
+
+  // Each stage replaces its columns, so features keep their names to the end.
+  std::vector<ml::AnyStage> stages{inputTableOf(target_, features_, rows)};
+  if (!texts.empty()) {
+    stages.emplace_back(ml::StringIndexer({.inputCols = texts,
+                                           .outputCols = texts,
+                                           .handleInvalid = "keep",
+                                           .maxCategories = bins - 1}));
+    if (linear) stages.emplace_back(ml::OneHotEncoder({.inputCols = texts, .outputCols = texts}));
+  }
+  if (!numbers.empty() && !takesMissing)
+    stages.emplace_back(ml::Imputer({.inputCols = numbers, .outputCols = numbers}));
+  stages.emplace_back(
+      ml::VectorAssembler({.inputCols = all, .outputCol = kFeatures, .handleInvalid = "keep"}));
+  if (linear)
+    stages.emplace_back(ml::StandardScaler({.inputCol = kFeatures, .outputCol = kFeatures}));
+  stages.emplace_back(learner_->clone());
+  if (target_.classifies())
+    stages.emplace_back(ml::IndexToString(
+        {.inputCol = kClass, .outputCol = "prediction", .labels = target_.classes}));
+  return stages;
+}
+
+std::vector<Names> ModelPlan::tune(const DataFrame& labelled) {
+  constexpr int kDefaultFolds = 3;
+  if (request_.grid.empty() && request_.folds == 0) return {};
+  const ml::Evaluator evaluator =
+      !target_.classifies() ? ml::Evaluator(ml::RegressionEvaluator({.labelCol = kLabel}))
+      : target_.classes.size() == 2
+          ? ml::Evaluator(ml::BinaryClassificationEvaluator({.labelCol = kLabel}))
+          : ml::MulticlassClassificationEvaluator({.predictionCol = kClass, .labelCol = kLabel});
+  const int folds = request_.folds > 0 ? request_.folds : kDefaultFolds;
+  const ml::CrossValidator validator(
+      ml::Pipeline(stages(0)), grid_, evaluator,
+      {.numFolds = folds, .stratifyBy = target_.classifies() ? kLabel : "", .seed = request_.seed});
+  const std::vector<double> metrics = validator.averageMetrics(labelled);
+  const std::size_t best = validator.bestOf(metrics);
+  std::vector<Names> table{
+      {"settings", fmt::format("{}, {} folds", evaluator.metricName(), folds), ""}};
+  for (std::size_t i = 0; i < grid_.size(); ++i) {
+    table.push_back({grid_[i].empty() ? "as given" : ml::toString(grid_[i]),
+                     report::number(metrics[i]), i == best ? "best" : ""});
+  }
+  learner_ = learner_->with(grid_[best]);
+  grid_ = {ml::ParamMap()};
+  return table;
+}
+
+ml::PipelineModel ModelPlan::fit(const DataFrame& labelled) {
+  ml::PipelineModel model = ml::Pipeline(stages(labelled.count())).fit(labelled);
+  if (std::exchange(stopsEarly_, false)) {
+    learner_->set("maxIter", model.stage<ml::TreeModel>().rounds());
+    learner_->set("validationFraction", 0);
+  }
+  return model;
+}
+
+std::string ModelPlan::description() const {
+  if (request_.model == "gbt") return "boosted trees";
+  if (request_.model == "forest") return "random forest";
+  return request_.model == "tree" ? "decision tree"
+         : target_.classifies()   ? "logistic regression"
+                                  : "linear regression";
+}
+
+std::pair<Names, std::vector<double>> importancesOf(const ml::PipelineModel& model) {
+  if (const auto* trees = model.find<ml::TreeModel>())
+    return apps::topFeatures(trees->featureNames(), trees->featureImportances());
+  // The features are standardised, so the coefficients' sizes compare.
+  const auto& linear = model.stage<ml::LinearModel>();
+  std::vector<double> sizes(linear.numFeatures());
+  for (const std::vector<double>& row : linear.coefficientMatrix()) {
+    for (std::size_t i = 0; i < row.size(); ++i) sizes[i] += std::abs(row[i]);
+  }
+  const double total = std::accumulate(sizes.begin(), sizes.end(), 0.0);
+  for (double& size : sizes) size = total > 0 ? size / total : 0;
+  return apps::topFeatures(linear.featureNames(), sizes);
+}
+
+}  // namespace iskra::cli
