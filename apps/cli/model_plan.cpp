@@ -78,7 +78,11 @@ void ModelPlan::setDefaults(std::int64_t rows) {
   for (const Feature& feature : features_)
     categories = std::max(categories, feature.categories + 1);
   prefer("seed", std::to_string(request_.seed));
-  prefer("maxBins", std::clamp<std::int64_t>(std::max(categories, rows / 10), 32, kMostBins));
+  // Finer bins follow a long tail better, but take two bytes a cell.
+  const bool fewCells = rows * std::ssize(features_) < 2'000'000;
+  prefer("maxBins", std::clamp<std::int64_t>(
+                        std::max(std::min<std::int64_t>(categories, kMostBins), rows / 10), 32,
+                        fewCells ? 1023 : kMostBins));
   if (request_.model == "forest") {
     prefer("numTrees", 100);
     prefer("maxDepth", 12);
@@ -115,7 +119,8 @@ std::vector<ml::AnyStage> ModelPlan::stages(std::int64_t rows) const {
   const bool takesMissing = std::ranges::all_of(grid_, [&](const ml::ParamMap& map) {
     return learner_->with(map)->paramValues().value("boosting", "") == "newton";
   });
-  const int bins = binsAllowed();
+  const int bins =
+      userSet_.contains("maxBins") ? binsAllowed() : std::min(binsAllowed(), kMostBins);
   Names texts;
   Names numbers;
   Names all;

@@ -139,6 +139,7 @@ std::array<DataFrame, 2> holdOut(const DataFrame& labelled, double fraction, std
     const std::vector<DataFrame> parts = labelled.randomSplit({1 - fraction, fraction}, seed);
     return {parts[0], parts[1]};
   }
+  fraction = std::max(fraction, 1 / static_cast<double>(labelled.count()));
   const auto shuffled = udf([seed](std::int64_t row) { return RowRandom(seed, row).next(); });
   const DataFrame ordered = labelled.withRowNumber(" row")
                                 .orderBy({kLabel, shuffled(" row")})

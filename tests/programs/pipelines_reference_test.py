@@ -42,7 +42,9 @@ class Reference(ProgramTest):
     def test_brooklyn(self):
         results = self.results("brooklyn", SALES)
         rules = tolerances(
-            ("spark_version|/optimum|multinomial/default/(coefficients|intercepts)", None),
+            ("spark_version|/optimum", None),
+            # One class has a single row, so there is no optimum to agree on.
+            ("multinomial/default/(coefficients|intercepts|iterations)", None),
             ("multinomial/default/objective", 1e-4),
             ("multinomial/default", 1e-3),
             ("/auc$", 2e-4),
@@ -53,7 +55,8 @@ class Reference(ProgramTest):
         self.assertGreater(results["better"]["boosting"]["auc"], 0.84)
 
     def test_kaggles_own_header(self):
-        kaggle = self.write("train.csv", TITANIC.read_text().replace("Gender", "Sex"))
+        # Padded, so that the partitions are the same, and with them the last digit of each sum.
+        kaggle = self.write("train.csv", TITANIC.read_bytes().replace(b"Gender", b"Sex   "))
         self.assertEqual(self.workflow("titanic", kaggle), self.workflow("titanic", TITANIC))
 
 

@@ -124,9 +124,9 @@ class Training(ProgramTest):
 
     def test_reported_cases(self):
         self.trained("renewed", data=CASES / "bom_crlf.csv")
-        self.assertEqual(
-            self.trained("flooded", data=CASES / "forty_categories.csv")[0]["metrics"]["auc"], 1
-        )
+        self.trained("flooded", data=CASES / "forty_categories.csv")
+        rows = self.predicted(CASES / "forty_categories.csv")
+        self.assertEqual(sum(row["prediction"] == row["flooded"] for row in rows), 120)
         self.assert_fails(
             self.train("flooded", "--set", "maxBins=32", data=CASES / "forty_categories.csv"),
             "'district'",

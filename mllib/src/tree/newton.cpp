@@ -74,10 +74,10 @@ class NewtonCriterion final : public Criterion {
     const Cell missing = info.hasMissing ? cellAt(info.valueBins()) : Cell();
     Cell total = missing;
     for (const std::uint32_t bin : order_) total = total + cellAt(bin);
-    if (info.categories == 0) return scan(feature, cellAt, total, missing, l2_, best);
+    if (info.categories == 0) return scan(feature, cellAt, total, missing, {l2_, 0}, best);
 
     // Sorting categories fits noise, so rare ones stay together on the right and the rest are
-    // shrunk.
+    // shrunk towards the node's mean.
     constexpr std::int64_t kRare = 10;
     constexpr double kSmoothing = 10;
     const std::int64_t fewest = std::min<std::int64_t>(kRare, rules_.minInstancesPerNode);
@@ -87,30 +87,42 @@ class NewtonCriterion final : public Criterion {
         std::remove_if(order_.begin(), order_.end(),
                        [&](std::uint32_t bin) { return bins[bin] < fewest; }) -
         order_.begin()));
+    const double mean = total.hessian > 0 ? gradientOf(total, 0) / hessianOf(total) : 0;
     std::ranges::stable_sort(order_, {}, [&](std::uint32_t bin) {
-      return static_cast<double>(cellAt(bin).gradient) / (hessianOf(cellAt(bin)) + smoothing);
+      return gradientOf(cellAt(bin), mean) / (hessianOf(cellAt(bin)) + smoothing);
     });
-    scan(feature, cellAt, total, missing, l2_ + smoothing, best);
+    const Shrinkage shrinkage{l2_ + smoothing, mean};
+    scan(feature, cellAt, total, missing, shrinkage, best);
     std::ranges::reverse(order_);
-    scan(feature, cellAt, total, missing, l2_ + smoothing, best);
+    scan(feature, cellAt, total, missing, shrinkage, best);
   }
 
  private:
+  struct Shrinkage {
+    double l2;
+    double towards;
+  };
+
+  double gradientOf(const Cell& cell, double centre) const {
+    return static_cast<double>(cell.gradient) * gradientUnit_ - centre * hessianOf(cell);
+  }
+
   double hessianOf(const Cell& cell) const {
     return static_cast<double>(cell.hessian) * hessianUnit_;
   }
 
   /// Tries each prefix of `order_` on the left, with the missing values on either side.
   template <typename CellAt>
-  void scan(int feature, const CellAt& cellAt, const Cell& total, const Cell& missing, double l2,
-            Split& best) const {
+  void scan(int feature, const CellAt& cellAt, const Cell& total, const Cell& missing,
+            Shrinkage shrinkage, Split& best) const {
     const auto score = [&](const Cell& cell) {
-      const double gradient = static_cast<double>(cell.gradient) * gradientUnit_;
-      return gradient * gradient / (hessianOf(cell) + l2);
+      const double gradient = gradientOf(cell, shrinkage.towards);
+      return gradient * gradient / (hessianOf(cell) + shrinkage.l2);
     };
     const double before = score(total);
     constexpr double kRounding = 1e-12;
-    double bestGain = std::max(best.gain, before * kRounding);
+    double bestGain = std::max(
+        best.gain, kRounding * (before + std::abs(shrinkage.towards * gradientOf(total, 0))));
     std::size_t bestLength = 0;
     std::int64_t leftRows = 0;
     bool missingLeft = false;

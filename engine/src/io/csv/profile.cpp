@@ -24,13 +24,15 @@ bool addNumber(std::string_view text, std::int64_t line, bool commaDelimited, Pr
       point && !point->integer && !point->grouped && text.find('.') != std::string_view::npos;
   const bool settled = plainFraction && (commaDelimited || decimals.possible == Readings::kFirst);
   const auto comma = settled ? std::nullopt : parseNumber(text, ',', true);
-  if ((!point || point->isCode) && (!comma || comma->isCode)) return false;
+  if (!point && !comma) return false;
   decimals.possible &= ways(point.has_value(), comma.has_value());
   decimals.fractional |= ways(point && !point->integer, comma && !comma->integer);
   decimals.grouped |= ways(point && point->grouped, comma && comma->grouped);
   if (point && comma && point->value != comma->value && !std::isnan(point->value))
     keepFirst(decimals.ambiguous, line, text);
   profile.currencies |= (point ? point : comma)->currency;
+  // A code such as "007" is a number only in a column that is said to hold numbers.
+  if ((!point || point->isCode) && (!comma || comma->isCode)) return false;
   ++profile.numbers;
   return true;
 }
