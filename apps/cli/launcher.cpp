@@ -38,7 +38,11 @@ std::optional<int> launchedRank() {
 }
 
 void relaunchIfLarge(const Input& input, std::uint64_t bytesPerRank, char** argv) {
-  const int ranks = launchedRank() ? 1 : ranksFor(input, bytesPerRank);
+  if (launchedRank()) return;
+  // Listing the machine's devices is a third of MPI's start, and of no use on one host.
+  setenv("HWLOC_PLUGINS_PATH", "/dev/null", /*replace=*/0);
+  setenv("HWLOC_COMPONENTS", "-linuxio", /*replace=*/0);
+  const int ranks = ranksFor(input, bytesPerRank);
   if (ranks <= 1) return;
   // Unbound, so that two such jobs do not share one core.
   Names words{"mpirun",

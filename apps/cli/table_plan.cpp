@@ -1,5 +1,6 @@
 #include "table_plan.hpp"
 
+#include <boost/algorithm/string/case_conv.hpp>
 #include <boost/algorithm/string/predicate.hpp>
 
 namespace iskra::cli {
@@ -112,6 +113,10 @@ std::vector<Feature> chooseFeatures(const DataFrame& data,
     fail(
         "no column is left to learn from; give the table at least one that varies, besides the "
         "label");
+  // So that the order of the file's columns does not change the model.
+  std::ranges::sort(features, {}, [](const Feature& feature) {
+    return boost::to_lower_copy(feature.column.name, std::locale::classic());
+  });
   return features;
 }
 

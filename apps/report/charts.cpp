@@ -144,8 +144,8 @@ std::string rocChart(const std::string& title, const std::vector<std::array<doub
 std::string barChart(const std::string& title, const std::vector<std::string>& names,
                      const std::vector<double>& values) {
   constexpr double kRow = 20;
-  constexpr double kStart = 140;
-  constexpr double kLongest = 170;
+  constexpr double kStart = 190;
+  constexpr double kLongest = 120;
   std::string svg;
   for (std::size_t i = 0; i < names.size(); ++i) {
     const double top = kRow * static_cast<double>(i) + 6;
@@ -153,7 +153,7 @@ std::string barChart(const std::string& title, const std::vector<std::string>& n
     svg += fmt::format(
         R"(<text x="{}" y="{}" text-anchor="end">{}</text><rect class="bar" x="{}" y="{}" width="{:.1f}" height="14"/><text x="{:.1f}" y="{}">{}</text>)"
         "\n",
-        kStart - 6, top + 11, escape(shortened(names[i], 21)), kStart, top, length,
+        kStart - 6, top + 11, escape(shortened(names[i], 26)), kStart, top, length,
         kStart + length + 5, top + 11, number(values[i], 3));
   }
   return figureOf(title, kRow * static_cast<double>(names.size()) + 10, svg);

@@ -21,6 +21,7 @@ h2 { margin: 2.2rem 0 .4rem; } p { max-width: 48rem; color: var(--soft); }
 .scroll { overflow-x: auto; margin-bottom: 1rem; }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums; }
 th, td { padding: .3rem .7rem; border-bottom: 1px solid var(--line); text-align: right; }
+td + td { white-space: nowrap; }
 th:first-child, td:first-child { text-align: left; padding-left: 0; }
 .charts { display: grid; gap: 1.2rem; grid-template-columns: repeat(auto-fill, minmax(19rem, 1fr)); }
 figure { margin: 0; } figcaption { font-weight: 600; font-size: .95rem; }

@@ -1,4 +1,4 @@
-"""What `iskra train --test-fraction 0.2` does, with Polars and LightGBM: train_peer.py CSV MODEL."""
+"""The work of `iskra train`, with Polars and LightGBM: train_peer.py CSV MODEL."""
 
 import sys
 

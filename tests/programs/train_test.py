@@ -112,6 +112,14 @@ class Training(ProgramTest):
         self.assertEqual(rows[0]["prediction"], "yes")
         self.assertEqual(self.predicted(new, "--verbatim")[0]["note"], "=1+1")
 
+    def test_predict_learns_the_decimal_mark_from_any_column(self):
+        self.trained("price")
+        new = self.write("new.csv", f"fee;built;{MARKUP};area\n1,5;13.02.1999;A;1.050\n")
+        clean = self.write("clean.csv", f"built;{MARKUP};area\n1999-02-13;A;1050\n")
+        self.assertEqual(
+            self.predicted(new)[0]["prediction"], self.predicted(clean)[0]["prediction"]
+        )
+
     def test_a_closed_pipe_is_quiet(self):
         self.trained("price")
         line = " ".join(command("iskra", "predict", "model.json", self.data)) + " | head -n 1"

@@ -78,18 +78,19 @@ void ColumnData::appendText(std::size_t row, std::string& out) const {
 }
 
 ColumnPtr doubleColumn(Buffer<double> values) {
-  return share({.type = kDouble, .size = values.size(), .doubles = std::move(values)});
+  const std::size_t size = values.size();
+  return share({.type = kDouble, .size = size, .doubles = std::move(values)});
 }
 
 ColumnPtr integerColumn(Buffer<std::int64_t> values, DataType type) {
-  return share({.type = type, .size = values.size(), .integers = std::move(values)});
+  const std::size_t size = values.size();
+  return share({.type = type, .size = size, .integers = std::move(values)});
 }
 
 ColumnPtr denseVectorColumn(std::vector<ColumnPtr> slots) {
-  return share({.type = kVector,
-                .size = slots.at(0)->size,
-                .width = slots.size(),
-                .slots = std::move(slots)});
+  const std::size_t size = slots.at(0)->size;
+  const std::size_t width = slots.size();
+  return share({.type = kVector, .size = size, .width = width, .slots = std::move(slots)});
 }
 
 ColumnPtr constantColumn(const Value& value, DataType type, std::size_t size) {

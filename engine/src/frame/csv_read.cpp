@@ -206,9 +206,11 @@ DataFrame readCsvFiles(const Context& context, const Names& paths, const CsvOpti
   for (const Field& field : schema) {
     const bool hasReadings = field.type != DataType::kString && field.type != DataType::kBoolean;
     given.push_back(field.type);
-    interests.push_back(field.type == DataType::kNull ? csv::Interest::kUntilText
-                        : hasReadings                 ? csv::Interest::kAllCells
-                                                      : csv::Interest::kNone);
+    // Columns kept as text still show how the file writes the numbers of the typed ones.
+    const bool isEvidence = !options.inferSchema && !options.types.empty() && !hasReadings;
+    interests.push_back(field.type == DataType::kNull || isEvidence ? csv::Interest::kUntilText
+                        : hasReadings                               ? csv::Interest::kAllCells
+                                                                    : csv::Interest::kNone);
   }
   csv::Survey survey(context, source->table, interests, options.numPartitions);
   remarkOnRows(context, source->table, survey);

@@ -1,5 +1,7 @@
 #include "tree/kernels.hpp"
 
+#include "iskra/base/key.hpp"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "tree/kernels.cpp"
 #include <hwy/foreach_target.h>
@@ -59,6 +61,14 @@ void unpack(const std::int64_t* HWY_RESTRICT sums, std::size_t size, int lowBits
   for (std::size_t i = 0; i < size; ++i) fields[2 * size + i] += sums[i] >> (lowBits + middleBits);
 }
 
+// And this. NaN's word is the greatest, so adding one makes it the least.
+void order(std::span<const double> values, std::uint64_t wrap, std::uint64_t* HWY_RESTRICT words) {
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const std::uint64_t word = orderedWord(values[i]);
+    words[i] = word + (word == ~std::uint64_t{0} ? wrap : 0);
+  }
+}
+
 }  // namespace iskra::ml::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -68,6 +78,7 @@ namespace {
 
 HWY_EXPORT(addPairsOf);
 HWY_EXPORT(unpack);
+HWY_EXPORT(order);
 
 template <typename Bin, typename AddRow>
 void forEachRow(const BinMatrix<Bin>& matrix, std::span<const RowIndex> rows,
@@ -102,6 +113,10 @@ std::size_t partitionBy(const Bin* column, GoesLeft goesLeft, std::span<RowIndex
 void addCountsAndTargets(const BinnedRows& data, std::span<const RowIndex> rows,
                          const std::int64_t* targets, std::int64_t* histogram) {
   HWY_DYNAMIC_DISPATCH(addPairsOf)(data, rows, targets, histogram);
+}
+
+void toOrderedWords(std::span<const double> values, bool nanIsLeast, std::uint64_t* words) {
+  HWY_DYNAMIC_DISPATCH(order)(values, nanIsLeast ? 1 : 0, words);
 }
 
 void unpackSums(std::span<const std::int64_t> sums, int lowBits, int middleBits,

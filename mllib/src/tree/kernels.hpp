@@ -57,4 +57,7 @@ void unpackSums(std::span<const std::int64_t> sums, int lowBits, int middleBits,
 std::size_t partitionRows(const BinnedRows& data, const Split& split, std::span<RowIndex> rows,
                           RowIndex* spare);
 
+/// Each value's `orderedWord`.
+void toOrderedWords(std::span<const double> values, bool nanIsLeast, std::uint64_t* words);
+
 }  // namespace iskra::ml

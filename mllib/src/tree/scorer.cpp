@@ -1,6 +1,7 @@
 #include "tree/scorer.hpp"
 
 #include "iskra/base/key.hpp"
+#include "tree/kernels.hpp"
 
 namespace iskra::ml {
 namespace {
@@ -66,10 +67,7 @@ void TreeScorer::fillTile(const ColumnData& vectors, std::size_t first, std::siz
                    : kNever;
       });
     } else {
-      // NaN's word is the greatest, so adding one makes it the least.
-      const std::uint64_t wrap = reading == Reading::kMissingLeft ? 1 : 0;
-      std::transform(values, values + count, words,
-                     [wrap](double x) { return orderedWord(x) + (std::isnan(x) ? wrap : 0); });
+      toOrderedWords({values, count}, reading == Reading::kMissingLeft, words);
     }
   };
   const std::array<double, kTileRows> zeros{};
@@ -92,22 +90,28 @@ template <bool Categorical>
 void TreeScorer::descend(const Walk& walk, const std::uint64_t* tile, std::size_t rows,
                          std::uint32_t* leaves) const {
   const Step* const steps = steps_.data();
+  const std::size_t root = walk.root;
+  const int depth = walk.depth;
   for (std::size_t first = 0; first < rows; first += kAbreast) {
     const std::uint64_t* const words = tile + first;
-    std::array<std::uint32_t, kAbreast> at{};
-    at.fill(walk.root);
-    for (int level = 0; level < walk.depth; ++level) {
+    const auto next = [&](std::size_t node, std::size_t i) -> std::size_t {
+      const Step& step = steps[node];
+      const std::uint64_t word = words[step.offset + i];
+      const Table table = Categorical ? tables_[node] : Table();
+      return step.left + (word > step.bound ? 1 : 0) +
+             (Categorical ? goesRight_[table.start + std::min<std::uint64_t>(word, table.last)]
+                          : 0);
+    };
+    // The root is taken apart, since all rows share its loads.
+    std::array<std::size_t, kAbreast> at{};
 #pragma GCC unroll 8
-      for (std::size_t i = 0; i < kAbreast; ++i) {
-        const Step& step = steps[at[i]];
-        const std::uint64_t word = words[step.offset + i];
-        const Table table = Categorical ? tables_[at[i]] : Table();
-        at[i] =
-            step.left + (word > step.bound ? 1 : 0) +
-            (Categorical ? goesRight_[table.start + std::min<std::uint64_t>(word, table.last)] : 0);
-      }
+    for (std::size_t i = 0; i < kAbreast; ++i) at[i] = next(root, i);
+    for (int level = 1; level < depth; ++level) {
+#pragma GCC unroll 8
+      for (std::size_t i = 0; i < kAbreast; ++i) at[i] = next(at[i], i);
     }
-    for (std::size_t i = 0; i < kAbreast; ++i) leaves[first + i] = at[i] - walk.root;
+    for (std::size_t i = 0; i < kAbreast; ++i)
+      leaves[first + i] = static_cast<std::uint32_t>(at[i] - root);
   }
 }
 
@@ -123,6 +127,7 @@ void TreeScorer::addScores(const ColumnData& vectors, std::span<Buffer<double>> 
       for (std::size_t k = 0; k < walk.width; ++k) {
         double* const sums = scores[walk.output + k].data() + first;
         const double* const values = &values_[walk.firstValue + k];
+#pragma GCC unroll 4
         for (std::size_t row = 0; row < rows; ++row) sums[row] += values[leaves[row] * walk.width];
       }
     }
