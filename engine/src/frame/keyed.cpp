@@ -85,6 +85,8 @@ Stream<Keyed> toPairs(Stream<RecordBatch> batches, const Keying& keying) {
   for (const RecordBatch& batch : batches) {
     std::vector<ColumnPtr> keyColumns;
     std::vector<ColumnPtr> columns;
+    keyColumns.reserve(keying.keys.size());
+    columns.reserve(keying.carried.size());
     for (const Bound& key : keying.keys) keyColumns.push_back(key.evaluate(batch));
     for (const std::size_t index : keying.carried) columns.push_back(batch.columns[index]);
     const Texts keys = detail::sortKeys(keyColumns, keying.descending);

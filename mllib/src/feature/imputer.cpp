@@ -46,6 +46,7 @@ void ImputerOptions::declare(Params& params) {
 ImputerModel Imputer::fit(const DataFrame& data) const {
   std::vector<Column> columns;
   const auto pairs = columnPairs(options());
+  columns.reserve(pairs.size());
   for (const auto& [input, output] : pairs)
     columns.push_back(present(input, options().missingValue));
   const bool byMean = options().strategy == "mean";

@@ -36,7 +36,7 @@ ColumnPtr scale(const ColumnData& vectors, const std::vector<Affine>& maps) {
     return share(std::move(scaled));
   }
   std::vector<ColumnPtr> slots = denseSlots(vectors);
-  for (std::size_t slot = 0; slot < slots.size(); ++slot) {
+  for (std::size_t slot = 0; slot < vectors.width; ++slot) {
     Buffer<double> values;
     values.generate(vectors.size, [map = maps[slot], x = slots[slot]->doubles.data()](
                                       std::size_t row) { return map(x[row]); });

@@ -92,7 +92,7 @@ Instances Instances::of(const DataFrame& data, const InstanceColumns& columns) {
       data.select({featuresColumn(columns.features), typed(columns.label, "the label"),
                    typed(columns.weight, "the weight"),
                    typed(columns.heldOut, "the validation indicator").cast(DataType::kBoolean)});
-  const std::vector<std::int64_t> offsets = data.offsets();
+  const std::vector<std::int64_t>& offsets = data.offsets();
   const auto batches =
       chosen.batches({true, true, !columns.weight.empty(), !columns.heldOut.empty()});
   const auto first = batches
@@ -118,8 +118,8 @@ Instances Instances::of(const DataFrame& data, const InstanceColumns& columns) {
                                                     *(offsets.begin() + partition));
   }
   instances.blocks = [batches, offsets, reader = FrameBlocks(columns, instances)](double fraction) {
-    return batches.mapStream("training rows", {}, [=](Stream<RecordBatch> rows, Place place) {
-      return reader.read(std::move(rows), offsets[static_cast<std::size_t>(place.partition)],
+    return batches.mapStream("training rows", {}, [=](Stream<RecordBatch> input, Place place) {
+      return reader.read(std::move(input), offsets[static_cast<std::size_t>(place.partition)],
                          fraction);
     });
   };

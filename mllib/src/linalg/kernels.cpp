@@ -45,7 +45,7 @@ HWY_INLINE void addTile(Columns a, Columns b, std::size_t rows, double* sums, st
     for (std::size_t j = 0; j < Width; ++j) {
       const Lanes right = load(at(b, j));
       for (std::size_t i = 0; i < kTile; ++i)
-        tile[j][i] = hn::MulAdd(load(at(a, i)), right, tile[j][i]);
+        tile[j][i] = hn::MulAdd(load(at(a, i)), right, tile[j][i]);  // NOLINT(*-c-arrays)
     }
   });
   for (std::size_t j = 0; j < Width; ++j) {

@@ -111,6 +111,7 @@ std::optional<Row> RowScorer::score(const std::vector<Value>& values) const {
     for (const auto& [index, bound] : step.columns) batch.columns[index] = bound.evaluate(before);
   }
   std::vector<Value> row;
+  row.reserve(batch.columns.size());
   for (const ColumnPtr& column : batch.columns) row.push_back(column->value(0));
   return Row(std::move(row), output_);
 }

@@ -168,7 +168,7 @@ RC_GTEST_PROP(Csv, ReadsRandomTablesInRandomDialectsAtRandomCuts, ()) {
   std::string text = random() % 2 == 0 ? "\xEF\xBB\xBF" : "";
   const auto addLine = [&](const auto& cells) {
     for (const auto& item : cells) {
-      const Value cell = item;
+      const Value& cell = item;
       std::string shown = cell.isNull() ? "" : cell.toString();
       if (cell.type() == DataType::kDouble && delimiter == ';')
         std::ranges::replace(shown, '.', ',');

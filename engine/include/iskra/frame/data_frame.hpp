@@ -219,7 +219,7 @@ Stream<RecordBatch> toBatches(Stream<T> rows, const Schema& schema, Add add) {
 
 template <typename T, typename Add>
 DataFrame frameOf(const Rdd<T>& rows, const Schema& schema, Add add) {
-  const auto batches = rows.mapStream("toDataFrame", {}, [schema, add](Stream<T> partition, Place) {
+  auto batches = rows.mapStream("toDataFrame", {}, [schema, add](Stream<T> partition, Place) {
     return toBatches(std::move(partition), schema, add);
   });
   return {rows.context(), schema, [batches](const DataFrame::Needed&) { return batches; }};
