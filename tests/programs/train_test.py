@@ -120,6 +120,15 @@ class Training(ProgramTest):
             self.predicted(new)[0]["prediction"], self.predicted(clean)[0]["prediction"]
         )
 
+    def test_models_of_format_version_1_keep_their_predictions(self):
+        for name in ("gbt", "forest", "logistic"):
+            self.write("model.json", (CASES / "models_v1" / f"{name}.json").read_bytes())
+            saved = csv.DictReader((CASES / "models_v1" / f"{name}.csv").read_text().splitlines())
+            for row, then in zip(self.predicted(CASES / "unseen_new.csv"), saved, strict=True):
+                self.assertEqual(row["prediction"], then["prediction"])
+                last = list(then)[-1]
+                self.assertAlmostEqual(float(row[last]), float(then[last]), places=12)
+
     def test_a_closed_pipe_is_quiet(self):
         self.trained("price")
         line = " ".join(command("iskra", "predict", "model.json", self.data)) + " | head -n 1"
