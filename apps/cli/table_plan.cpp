@@ -12,6 +12,12 @@ std::int64_t distinctValues(const DataFrame& data, const std::string& name) {
   return data.select({name}).distinct().dropna().count();
 }
 
+std::int64_t countLabelled(const DataFrame& present, const Field& label) {
+  const std::int64_t rows = present.count();
+  if (rows == 0) fail("no row has a value for the label {}", inQuotes(label.name));
+  return rows;
+}
+
 bool isNamedLikeAnId(const std::string& name) {
   return sameName(name, "id") || name.ends_with("Id") || name.ends_with("ID") ||
          boost::iends_with(name, "_id") || boost::iends_with(name, " id");
@@ -34,8 +40,7 @@ bool isIdentifier(const DataFrame& data, const ColumnSummary& column, std::int64
 
 DataFrame Target::labelled(const DataFrame& data) const {
   const DataFrame present = data.dropna({.subset = {column.name}});
-  const std::int64_t rows = present.count();
-  if (rows == 0) fail("no row has a value for the label {}", inQuotes(column.name));
+  const std::int64_t rows = countLabelled(present, column);
   if (const std::int64_t dropped = data.count() - rows; dropped > 0) {
     data.context().note(fmt::format("left out {} row{} with no {}", dropped,
                                     dropped == 1 ? "" : "s", inQuotes(column.name)));
@@ -54,8 +59,7 @@ Target chooseTarget(const DataFrame& data, const std::string& label, const std::
   const std::string name = inQuotes(target.column.name);
   const bool numeric = isNumeric(target.column.type);
   const DataFrame values = data.select({label}).dropna();
-  const std::int64_t rows = values.count();
-  if (rows == 0) fail("no row has a value for the label {}", name);
+  const std::int64_t rows = countLabelled(values, target.column);
   if (task == "regression" && !numeric && target.column.type != DataType::kBoolean) {
     fail("the label {} is of type {}, but regression needs numbers; see `iskra describe`", name,
          typeName(target.column.type));
