@@ -15,6 +15,8 @@ set(test_environment
 add_subdirectory(bench)
 add_executable(probe programs/probe.cpp)
 target_link_libraries(probe PRIVATE iskra::engine)
+add_executable(resumable programs/resumable.cpp)
+target_link_libraries(resumable PRIVATE iskra::mllib)
 
 # Fuzzers need Clang and ISKRA_SANITIZE=address,undefined,fuzzer-no-link; otherwise they only compile.
 file(GLOB fuzzers CONFIGURE_DEPENDS fuzz/*.cpp)

@@ -1,18 +1,13 @@
 #include "launcher.hpp"
 
-#include <sched.h>
-#include <unistd.h>
-
 #include <chrono>
-#include <cstring>
-#include <filesystem>
 
 #include "iskra/io/input_files.hpp"
+#include "launch/cluster.hpp"
+#include "launch/keeper.hpp"
 
 namespace iskra::cli {
 namespace {
-
-constexpr const char* kArgumentsVariable = "ISKRA_RELAUNCHED_ARGUMENTS";
 
 constexpr const char* kStartVariable = "ISKRA_STARTED";
 
@@ -22,51 +17,83 @@ int ranksFor(const Input& input, std::uint64_t bytesPerRank) {
   for (const std::string& path : input.files()) {
     for (const io::InputFile& file : io::listFiles(path)) bytes += file.size;
   }
-  cpu_set_t cores{};
-  sched_getaffinity(0, sizeof cores, &cores);
   return static_cast<int>(
-      std::min(bytes / bytesPerRank, static_cast<std::uint64_t>(CPU_COUNT(&cores))));
+      std::min(bytes / bytesPerRank, static_cast<std::uint64_t>(launch::ownCores())));
+}
+
+/// This program and its arguments, less `--ranks`, which must not tie checkpoints to one number.
+Names commandOf(const Names& arguments) {
+  Names words{launch::ownProgram()};
+  for (auto word = arguments.begin(); word != arguments.end(); ++word) {
+    if (*word == "--ranks" && word + 1 != arguments.end()) {
+      ++word;
+    } else if (!word->starts_with("--ranks=")) {
+      words.push_back(*word);
+    }
+  }
+  return words;
 }
 
 }  // namespace
 
-std::optional<int> launchedRank() {
-  for (const char* name : {"PMIX_RANK", "PMI_RANK"}) {
-    if (const char* rank = std::getenv(name)) return std::atoi(rank);
-  }
-  return std::nullopt;
+CLI::App* RunCommand::define(CLI::App& app) {
+  CLI::App* command =
+      app.add_subcommand("run", "Run a program on many ranks, and again if one is lost");
+  command->add_option("PROGRAM", options_.command, "After --: the program and its arguments");
+  command->add_option("--ranks", options_.ranks, "By default one for each core or slot")
+      ->check(CLI::Range(1, launch::kMostRanks).description(""));
+  command
+      ->add_option("--hostfile", options_.hostFile, "By default the Slurm allocation, or this host")
+      ->type_name("FILE");
+  command
+      ->add_option("--checkpoints", options_.checkpoints,
+                   "A folder, shared by all hosts, to save progress in and resume from")
+      ->type_name("DIR");
+  command
+      ->add_option("--restarts", restarts_,
+                   "After a lost rank or host; by default 3 with checkpoints, and 0 without")
+      ->check(CLI::Range(0, 10'000).description(""));
+  command
+      ->add_option("--timeout", options_.timeout,
+                   "A host that is silent this long is lost; by default 30")
+      ->type_name("SECONDS")
+      ->check(CLI::Range(1.0, 86'400.0).description(""));
+  command
+      ->add_option("--env", options_.variables,
+                   "Another variable to pass to the hosts of --hostfile")
+      ->type_name("NAME")
+      ->allow_extra_args(false);
+  return command->footer(
+      "Examples:\n  iskra run --ranks 4 -- ./my-job data.csv\n"
+      "  iskra run --hostfile hosts --checkpoints ck -- iskra train data.csv --label y --out "
+      "model.json");
 }
 
-void relaunchIfLarge(const Input& input, std::uint64_t bytesPerRank, char** argv) {
-  if (launchedRank()) return;
+int RunCommand::run(const Names& command) {
+  constexpr int kUsualRestarts = 3;
+  if (!options_.command.empty() && !command.empty())
+    fail("{} stands before --; put the program and all its arguments after it",
+         inQuotes(options_.command[0]));
+  if (options_.command.empty()) options_.command = command;
+  if (options_.command.empty())
+    fail("there is no program to run; name it last, as in 'iskra run -- ./my-job'");
+  if (launch::launchedRank())
+    fail("'iskra run' starts the ranks itself; do not start it with mpirun or srun");
+  options_.useSlurm = true;
+  options_.restarts = restarts_.value_or(options_.checkpoints.empty() ? 0 : kUsualRestarts);
+  return launch::launch(options_);
+}
+
+std::optional<int> relaunchIfLarge(const Input& input, std::uint64_t bytesPerRank,
+                                   const Names& arguments) {
+  if (launch::launchedRank()) return std::nullopt;
   // Listing the machine's devices is a third of MPI's start, and of no use on one host.
   setenv("HWLOC_PLUGINS_PATH", "/dev/null", /*replace=*/0);
   setenv("HWLOC_COMPONENTS", "-linuxio", /*replace=*/0);
-  const int ranks = ranksFor(input, bytesPerRank);
-  if (ranks <= 1) return;
-  // Unbound, so that two such jobs do not share one core.
-  Names words{"mpirun",
-              "--quiet",
-              "--allow-run-as-root",
-              "--oversubscribe",
-              "--bind-to",
-              "none",
-              "--stdin",
-              "none",
-              "-np",
-              std::to_string(ranks),
-              std::filesystem::read_symlink("/proc/self/exe")};
-  // mpirun would take a lone colon, and some options, for its own.
-  std::string arguments;
-  for (char** argument = argv + 1; *argument != nullptr; ++argument)
-    arguments += fmt::format("{}:{}", std::strlen(*argument), *argument);
-  setenv(kArgumentsVariable, arguments.c_str(), 1);
-  std::vector<char*> pointers;
-  for (std::string& word : words) pointers.push_back(word.data());
-  pointers.push_back(nullptr);
-  execvp(pointers[0], pointers.data());
-  fail("cannot start mpirun: {}; install Open MPI's launcher, or pass --ranks 1",
-       std::strerror(errno));
+  const launch::Options options{.command = commandOf(arguments),
+                                .ranks = std::max(1, ranksFor(input, bytesPerRank))};
+  if (options.ranks == 1 && options.checkpoints.empty()) return std::nullopt;
+  return launch::launch(options);
 }
 
 double secondsSinceStart() {
@@ -74,19 +101,6 @@ double secondsSinceStart() {
       std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count();
   setenv(kStartVariable, std::to_string(now).c_str(), /*replace=*/0);
   return now - std::strtod(std::getenv(kStartVariable), nullptr);
-}
-
-Names commandLine(int argc, char** argv) {
-  const char* passed = std::getenv(kArgumentsVariable);
-  if (passed == nullptr || argc > 1) return {argv + 1, argv + argc};
-  Names words;
-  for (std::string_view rest = passed; !rest.empty();) {
-    const std::size_t start = rest.find(':') + 1;
-    const std::size_t length = std::stoul(std::string(rest.substr(0, start)));
-    words.emplace_back(rest.substr(start, length));
-    rest.remove_prefix(std::min(rest.size(), start + length));
-  }
-  return words;
 }
 
 }  // namespace iskra::cli

@@ -1,20 +1,27 @@
 #pragma once
 
 #include "input.hpp"
+#include "launch/launch.hpp"
 
 namespace iskra::cli {
 
-/// This process's rank if a launcher such as mpirun started it.
-std::optional<int> launchedRank();
+/// The subcommand `run`.
+class RunCommand {
+ public:
+  CLI::App* define(CLI::App& app);
+  /// `command` is what followed `--`. Returns the exit status.
+  int run(const Names& command);
 
-/// Starts the same command again under mpirun, in place of this process, if it should have more
-/// than one rank. Returns otherwise.
-void relaunchIfLarge(const Input& input, std::uint64_t bytesPerRank, char** argv);
+ private:
+  launch::Options options_;
+  std::optional<int> restarts_;
+};
 
-/// Since the first call, in this process or the one that it took the place of.
+/// Runs the same command on more ranks if it should have them, and returns its exit status then.
+std::optional<int> relaunchIfLarge(const Input& input, std::uint64_t bytesPerRank,
+                                   const Names& arguments);
+
+/// Since the first call, in this process or the one that launched it.
 double secondsSinceStart();
-
-/// The arguments after the name of the program, also after a relaunch.
-Names commandLine(int argc, char** argv);
 
 }  // namespace iskra::cli

@@ -2,6 +2,7 @@
 
 #include "commands.hpp"
 #include "iskra/store/atomic_output.hpp"
+#include "launch/keeper.hpp"
 #include "launcher.hpp"
 
 namespace iskra::cli {
@@ -28,8 +29,11 @@ std::string explain(const CLI::App& app, const CLI::ParseError& error) {
 }
 
 int dispatch(int argc, char** argv) {
-  secondsSinceStart();
-  CLI::App app("Describes CSV files, and trains and applies models on them.", "iskra");
+  const Names arguments(argv + 1, argv + argc);
+  if (argc > 1 && arguments[0] == launch::kKeeperCommand)
+    return launch::keepRank({arguments.begin() + 1, arguments.end()});
+  CLI::App app("Describes CSV files, trains and applies models on them, and runs jobs on clusters.",
+               "iskra");
   app.set_version_flag("--version", "iskra " ISKRA_VERSION);
   app.require_subcommand(1);
   app.footer(
@@ -41,19 +45,26 @@ int dispatch(int argc, char** argv) {
     auto& [command, definition] = commands.emplace_back(make(), nullptr);
     definition = command->define(app);
   }
-  Names words = commandLine(argc, argv);
-  std::ranges::reverse(words);
+  RunCommand runner;
+  const CLI::App* const runs = runner.define(app);
+  // The parser never sees the command that `run` is given, so that it can change nothing in it.
+  const auto own = argc > 1 && arguments[0] == runs->get_name() ? std::ranges::find(arguments, "--")
+                                                                : arguments.end();
+  Names words(std::make_reverse_iterator(own), arguments.rend());
   try {
     app.parse(words);
   } catch (const CLI::Success& request) {
-    return launchedRank().value_or(0) == 0 ? app.exit(request) : 0;
+    return launch::launchedRank().value_or(0) == 0 ? app.exit(request) : 0;
   } catch (const CLI::ParseError& error) {
     throw Error(explain(app, error));
   }
+  if (runs->parsed()) return runner.run({own == arguments.end() ? own : own + 1, arguments.end()});
+  secondsSinceStart();
   const Command& chosen = *std::ranges::find_if(commands, [](const auto& entry) {
                              return entry.second->parsed();
                            })->first;
-  relaunchIfLarge(chosen.input(), chosen.bytesPerRank(), argv);
+  if (const auto status = relaunchIfLarge(chosen.input(), chosen.bytesPerRank(), arguments))
+    return *status;
   return run(argc, argv, [&](const Context& context) {
     removeDraftOnInterrupt();
     std::signal(SIGPIPE, SIG_DFL);
@@ -69,7 +80,7 @@ int main(int argc, char** argv) {
     return iskra::cli::dispatch(argc, argv);
   } catch (const std::exception& error) {
     // The other ranks leave quietly: their failing first would end rank 0 before it has spoken.
-    if (iskra::cli::launchedRank().value_or(0) != 0) return 0;
+    if (iskra::launch::launchedRank().value_or(0) != 0) return 0;
     fmt::print(stderr, "error: {}\n", error.what());
     return 1;
   }

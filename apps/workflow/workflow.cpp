@@ -69,7 +69,9 @@ void runOnRanks(const Context& sc, int argc, char** argv, const Workflow& workfl
   arguments.synthetic = file->empty();
 
   std::optional<OutputFolder> output;
-  arguments.drafts = sc.onRoot([&] { return output.emplace(out).drafts(); });
+  sc.onRoot([&] { arguments.drafts = output.emplace(out).drafts(); });
+  // Not as a result of `onRoot`: checkpoints would then be tied to its random name.
+  arguments.drafts = sc.job().fromRoot({"the folder of drafts"}, arguments.drafts);
   if (arguments.synthetic) {
     arguments.file = arguments.drafts + "/synthetic_sample.csv";
     sc.onRoot([&] { writeFileAtomically(arguments.file, workflow.sample()); });

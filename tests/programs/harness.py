@@ -1,10 +1,12 @@
 """Runs the built programs as a user would."""
 
+import contextlib
 import json
 import os
 import subprocess
 import sys
 import tempfile
+import time
 import unittest
 from pathlib import Path
 
@@ -19,6 +21,36 @@ needs_shared = unittest.skipUnless((SHARED / "data").is_dir(), "the real data se
 def command(program, *arguments, ranks=None):
     launcher = ["mpirun", "--quiet", "-np", str(ranks)] if ranks else []
     return [*launcher, str(BUILD / "bin" / program), *map(str, arguments)]
+
+
+def wait_for(condition, what, seconds=60):
+    """Returns the first true value of condition()."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"waited in vain for {what}")
+        time.sleep(0.005)
+    return value
+
+
+def descendants(pid, name):
+    """The processes of that name which pid has started, directly or not."""
+    found = []
+    with contextlib.suppress(OSError):
+        if Path(f"/proc/{pid}/comm").read_text().strip() == name:
+            found.append(pid)
+        for children in Path(f"/proc/{pid}/task").glob("*/children"):
+            for child in children.read_text().split():
+                found += descendants(int(child), name)
+    return found
+
+
+def contents(folder):
+    """Everything below a folder, hidden or not."""
+    return {
+        str(path.relative_to(folder)): path.is_file() and path.read_bytes()
+        for path in folder.rglob("*")
+    }
 
 
 class ProgramTest(unittest.TestCase):
@@ -40,6 +72,22 @@ class ProgramTest(unittest.TestCase):
             text=True,
             timeout=timeout,
         )
+
+    def start(self, program, *arguments, **environment):
+        """A process that is ended with the test, if it is still running."""
+        process = self.enterContext(
+            subprocess.Popen(
+                command(program, *arguments),
+                cwd=self.folder,
+                env=os.environ | environment,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                text=True,
+            )
+        )
+        self.addCleanup(process.terminate)
+        return process
 
     def output(self, *arguments, **options):
         result = self.launch(*arguments, **options)

@@ -70,6 +70,13 @@ std::string shuffleMuch(const Context& sc, std::string_view operation, int64_t r
   return fmt::format("{} {} {}", digest, most[0], most[1]);
 }
 
+void rewriteInput(const Context& sc) {
+  sc.textFile("lines")
+      .map([](const std::string& line) { return line + "!"; })
+      .saveAsTextFile("lines", {.overwrite = true});
+  std::raise(SIGKILL);
+}
+
 std::string perform(const Context& sc, std::string_view scenario, int64_t rows) {
   if (scenario == "count-past-31-bits") return countPast31Bits(sc);
   if (scenario == "move-past-31-bits") return movePast31Bits(sc);
@@ -79,6 +86,8 @@ std::string perform(const Context& sc, std::string_view scenario, int64_t rows) 
   if (scenario == "throw-outside" && sc.rank() == 1) throw std::logic_error("gave up");
   if (scenario == "leave-early" && !sc.isRoot()) return "";
   if (scenario == "slow") sc.range(4).foreach ([](int64_t) { usleep(400'000); });
+  if (scenario == "busy") sc.range(1).foreach ([](int64_t) { sleep(3); });
+  if (scenario == "rewrite-input") rewriteInput(sc);
   if (scenario == "crash")
     sc.range(1'000'000).distinct().foreach ([](int64_t) { std::raise(SIGKILL); });
   return std::to_string(sc.range(10).count());

@@ -55,25 +55,28 @@ void checkSameColumns(const csv::Table& table, const io::InputFile& file,
 csv::Table inspectFiles(const Context& context, const Names& paths, const CsvOptions& options) {
   csv::Table table{{}, {}, {}, options.encoding, options.nullValue};
   if (sameName(table.encoding, "utf-8") || sameName(table.encoding, "utf8")) table.encoding.clear();
+  const std::vector<io::InputFile> files = io::findInputs(context, [&] {
+    std::vector<io::InputFile> all;
+    for (const std::string& path : paths)
+      std::ranges::move(io::listFiles(path), std::back_inserter(all));
+    return all;
+  });
   std::tie(table.files, table.dialects) = context.onRoot([&] {
     std::set<std::string> said;
-    for (const std::string& path : paths) {
-      for (const io::InputFile& file : io::listFiles(path)) {
-        csv::DialectHints hints{options.header, options.delimiter, options.skipRows,
-                                table.encoding};
-        if (!table.files.empty())
-          hints.header = table.dialects.front().hasHeader ? options.header : false;
-        csv::Dialect dialect = csv::sniff(file, hints);
-        if (dialect.names.empty()) continue;
-        if (!table.files.empty()) checkSameColumns(table, file, dialect);
-        for (const std::string& note : dialect.notes) {
-          if (said.insert(note).second)
-            context.note(fmt::format("{}: {}", printable(file.path), note));
-        }
-        if (!table.files.empty()) dialect.names.clear();
-        table.files.push_back(file);
-        table.dialects.push_back(std::move(dialect));
+    for (const io::InputFile& file : files) {
+      csv::DialectHints hints{options.header, options.delimiter, options.skipRows, table.encoding};
+      if (!table.files.empty())
+        hints.header = table.dialects.front().hasHeader ? options.header : false;
+      csv::Dialect dialect = csv::sniff(file, hints);
+      if (dialect.names.empty()) continue;
+      if (!table.files.empty()) checkSameColumns(table, file, dialect);
+      for (const std::string& note : dialect.notes) {
+        if (said.insert(note).second)
+          context.note(fmt::format("{}: {}", printable(file.path), note));
       }
+      if (!table.files.empty()) dialect.names.clear();
+      table.files.push_back(file);
+      table.dialects.push_back(std::move(dialect));
     }
     if (table.files.empty())
       fail("{} is empty; a CSV file needs at least a header",

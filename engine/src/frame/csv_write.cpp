@@ -3,7 +3,6 @@
 
 #include "io/scalars.hpp"
 #include "iskra/frame/csv.hpp"
-#include "iskra/store/atomic_output.hpp"
 
 namespace iskra {
 namespace {
@@ -102,6 +101,8 @@ class StandardOutput final : public io::ByteSink {
 }  // namespace
 
 void writeCsvFile(const DataFrame& data, const std::string& path, const CsvWriteOptions& options) {
+  io::OutputStep output(data.context(), path);
+  if (output.isDone()) return;
   const CsvFormatter formatter(options);
   const auto texts = data.batches().map([&formatter](const RecordBatch& batch) {
     std::string text;
@@ -110,7 +111,6 @@ void writeCsvFile(const DataFrame& data, const std::string& path, const CsvWrite
   });
   texts.cache().count();
 
-  std::optional<AtomicOutput> output;
   std::unique_ptr<io::ByteSink> sink;
   data.context().onRoot([&] {
     std::error_code absent;
@@ -119,16 +119,13 @@ void writeCsvFile(const DataFrame& data, const std::string& path, const CsvWrite
            printable(path));
     }
     sink = path.empty() ? std::make_unique<StandardOutput>()
-                        : io::ByteSink::into(output.emplace(path).create(), options.compression);
+                        : io::ByteSink::into(output.start().create(), options.compression);
     std::string header;
     if (options.header) formatter.appendHeader(data.columns(), header);
     sink->write(asBytes(header));
   });
   sendToRoot(*texts.node(), [&](ByteView bytes) { sink->write(bytes); });
-  data.context().onRoot([&] {
-    sink->finish();
-    if (output) output->publish();
-  });
+  output.publish([&] { sink->finish(); });
 }
 
 void DataFrame::writeCsv(const std::string& folder, const CsvWriteOptions& options) const {

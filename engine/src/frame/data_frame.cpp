@@ -14,6 +14,15 @@ struct DataFrame::State {
   std::vector<std::int64_t> offsets{};
 };
 
+namespace {
+
+/// A source may share its RDD with other frames, which caching or saving this one must not affect.
+Rdd<RecordBatch> ownStep(const Rdd<RecordBatch>& batches) {
+  return batches.mapStream("columns", {}, [](Stream<RecordBatch> all, Place) { return all; });
+}
+
+}  // namespace
+
 namespace detail {
 
 DataFrame::Source remembered(DataFrame::Source source) {
@@ -77,14 +86,14 @@ Rdd<RecordBatch> DataFrame::batches(const Needed& needed) const {
   return state_->cached ? *state_->cached : state_->source(needed);
 }
 
-// The cache is a step of its own, since the source may share its RDD with other frames.
 DataFrame DataFrame::cache() const {
-  if (!state_->cached) {
-    state_->cached =
-        batches()
-            .mapStream("columns", {}, [](Stream<RecordBatch> all, Place) { return all; })
-            .cache();
-  }
+  if (!state_->cached) state_->cached = ownStep(batches()).cache();
+  return *this;
+}
+
+DataFrame DataFrame::checkpoint() const {
+  state_->source = [saved = ownStep(batches()).checkpoint()](const Needed&) { return saved; };
+  if (state_->cached) state_->cached = ownStep(state_->source({})).cache();
   return *this;
 }
 

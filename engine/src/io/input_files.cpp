@@ -7,6 +7,8 @@
 #include <ranges>
 
 #include "iskra/base/key.hpp"
+#include "rdd/hosts.hpp"
+#include "rdd/recovery.hpp"
 
 namespace iskra::io {
 namespace {
@@ -29,7 +31,8 @@ void addFile(const fs::path& path, std::vector<InputFile>& files) {
     fail("{} is a pipe or a device, which ranks cannot share; save it to a file first",
          printable(path.native()));
   }
-  files.push_back({path, fs::file_size(path)});
+  const FileStatus file = FileStatus::of(path).value();
+  files.push_back({path, file.size, hashValue(file.modified, file.changed)});
 }
 
 void addFileOrFolder(const fs::path& path, std::vector<InputFile>& files) {
@@ -90,6 +93,35 @@ std::vector<InputFile> listFiles(const std::string& path) {
     if (comma == std::string::npos) return files;
     rest.erase(0, comma + 1);
   }
+}
+
+std::vector<InputFile> findInputs(const Context& context,
+                                  FunctionRef<std::vector<InputFile>()> list) {
+  detail::Job& job = context.job();
+  std::vector<InputFile> files = context.onRoot([&] {
+    std::vector<InputFile> found;
+    const auto find = [&] { found = list(); };
+    job.hosts().oneView() ? find() : detail::Hosts::naming(find);
+    for (const InputFile& file : found) job.recovery().noteInput(file.path);
+    return found;
+  });
+  std::vector<std::string> paths(files.size());
+  std::ranges::transform(files, paths.begin(), &InputFile::path);
+  job.hosts().checkSameInputs(paths);
+  return files;
+}
+
+void witnessInputs(const Context& context, const std::string& path) {
+  if (!context.isRoot()) return;
+  BufferWriter encoded;
+  try {
+    encode(encoded, listFiles(path));
+  } catch (const std::exception&) {
+    // The files may yet appear, and nothing is known of them then. The first action reports it if
+    // not.
+    encode(encoded, uniqueName());
+  }
+  context.job().witness(encoded.view());
 }
 
 // The files are laid end to end and cut at equal distances.

@@ -25,32 +25,6 @@ struct FrameHeader {
   }
 };
 
-Stream<EncodedRows> readFrames(InputFile file) {
-  const auto source = ByteSource::open(file, 0);
-  const auto require = [&](bool intact) {
-    if (!intact)
-      fail("{} is truncated or damaged; restore it or save it again", printable(file.path));
-  };
-  const auto fill = [&](std::span<std::byte> bytes) {
-    while (!bytes.empty()) {
-      const std::size_t count = source->read(bytes);
-      require(count > 0);
-      bytes = bytes.subspan(count);
-    }
-  };
-  Bytes payload;
-  for (FrameHeader header;;) {
-    fill(std::as_writable_bytes(std::span(&header, 1)));
-    require(header.headerHash == header.hash());
-    if (header.rows == 0) break;
-    payload.resize(header.bytes);
-    fill(payload);
-    require(header.payloadHash == hashBytes(payload));
-    const EncodedRows frame{payload, header.rows};
-    co_yield Batch<EncodedRows>({&frame, 1});
-  }
-}
-
 std::vector<InputFile> listParts(const std::string& folder, const std::string& type) {
   const std::string path = fmt::format("{}/{}", folder, kSuccessFile);
   const auto manifest = nlohmann::json::parse(readFile(path), nullptr, false);
@@ -80,7 +54,34 @@ std::vector<InputFile> listParts(const std::string& folder, const std::string& t
 
 }  // namespace
 
+Stream<EncodedRows> readFrames(InputFile file) {
+  const auto source = ByteSource::open(file, 0);
+  const auto require = [&](bool intact) {
+    if (!intact)
+      fail("{} is truncated or damaged; restore it or save it again", printable(file.path));
+  };
+  const auto fill = [&](std::span<std::byte> bytes) {
+    while (!bytes.empty()) {
+      const std::size_t count = source->read(bytes);
+      require(count > 0);
+      bytes = bytes.subspan(count);
+    }
+  };
+  Bytes payload;
+  for (FrameHeader header;;) {
+    fill(std::as_writable_bytes(std::span(&header, 1)));
+    require(header.headerHash == header.hash());
+    if (header.rows == 0) break;
+    payload.resize(header.bytes);
+    fill(payload);
+    require(header.payloadHash == hashBytes(payload));
+    const EncodedRows frame{payload, header.rows};
+    co_yield Batch<EncodedRows>({&frame, 1});
+  }
+}
+
 void FrameWriter::flush() {
+  written_ += static_cast<std::int64_t>(rows_);
   FrameHeader header{std::exchange(rows_, 0), payload_.size(), hashBytes(payload_.view())};
   header.headerHash = header.hash();
   file_.write(std::as_bytes(std::span(&header, 1)));
@@ -94,7 +95,7 @@ void FrameWriter::finish() {
 }
 
 void saveObjects(detail::Node& node, const std::string& folder, const SaveOptions& options,
-                 const std::string& type, FunctionRef<void(AnyStream, FrameWriter&)> write) {
+                 const std::string& type, WriteFrames write) {
   const auto manifest = [&] {
     return nlohmann::json{{"format", kFormat},
                           {"version", kVersion},
@@ -111,9 +112,11 @@ void saveObjects(detail::Node& node, const std::string& folder, const SaveOption
 }
 
 detail::NodePtr objectFileNode(const Context& context, const std::string& folder, std::string type,
-                               AnyStream (*decode)(Stream<EncodedRows>)) {
+                               DecodeFrames decode) {
+  witnessInputs(context, folder);
   const auto planner = [folder, type = std::move(type), decode](detail::Node& node) {
-    const auto parts = Context(node.sharedJob()).onRoot([&] { return listParts(folder, type); });
+    const auto parts =
+        findInputs(Context(node.sharedJob()), [&] { return listParts(folder, type); });
     return detail::Plan{detail::Layout::even(node.job(), static_cast<int>(parts.size())),
                         [parts, decode](int partition) {
                           return decode(readFrames(parts[static_cast<std::size_t>(partition)]));

@@ -2,7 +2,9 @@
 
 #include <filesystem>
 
-#include "iskra/store/atomic_output.hpp"
+#include "iskra/base/key.hpp"
+#include "rdd/hosts.hpp"
+#include "rdd/recovery.hpp"
 
 namespace iskra::io {
 namespace {
@@ -39,24 +41,60 @@ std::string partName(int partition, int partitions, Compression compression,
                                                          : "");
 }
 
+/// Tells a file or folder from any other, and survives a rename.
+std::uint64_t identityOf(const std::string& path) {
+  const FileStatus status = FileStatus::of(path).value_or(FileStatus());
+  return hashValue(status.inode, status.modified, status.size);
+}
+
 }  // namespace
+
+OutputStep::OutputStep(Context context, std::string target)
+    : context_(std::move(context)),
+      target_(std::move(target)),
+      checkpoint_(context_.job(), "writing output", hashValue(target_)) {
+  std::uint64_t written = 0;
+  std::vector<std::int64_t> accumulators;
+  if (!checkpoint_.restore(written, accumulators)) return;
+  isDone_ = context_.onRoot([&] {
+    const AtomicOutput clearsWhatWasLeft(target_);
+    if (identityOf(target_) != written) return false;
+    context_.job().recovery().noteOutput(target_);
+    return true;
+  });
+  if (isDone_) context_.job().restoreTotals(accumulators);
+}
+
+void OutputStep::publish(FunctionRef<void()> finish) {
+  const auto accumulators =
+      context_.job().hasCheckpoints() ? context_.job().totals() : std::vector<std::int64_t>();
+  context_.onRoot([&] {
+    finish();
+    if (!output_) return;
+    context_.job().recovery().noteOutput(target_);
+    checkpoint_.commit(identityOf(output_->draft()), accumulators);
+    output_->publish();
+  });
+}
 
 void writeFolder(detail::Node& node, const std::string& folder, const SaveOptions& options,
                  std::string_view extension, FunctionRef<std::string()> manifest,
                  FunctionRef<void(AnyStream, ByteSink&)> writePartition) {
   const Context context(node.sharedJob());
-  // Before the lineage's shuffles run, so that a taken path costs no time.
-  context.onRoot([&] { checkTarget(folder, options.overwrite); });
-  const int partitions = node.layout().size();
-
-  std::optional<AtomicOutput> output;
+  OutputStep output(context, folder);
+  if (output.isDone()) return;
+  // Before the lineage's shuffles run, so that a bad path costs no time.
   const std::string draft = context.onRoot([&] {
+    checkTarget(folder, options.overwrite);
     std::error_code error;
-    fs::create_directories(output.emplace(folder).draft(), error);
+    std::string path = output.start().draft();
+    fs::create_directories(path, error);
     if (error)
       fail("cannot write {}: {}; choose a writable folder", printable(folder), error.message());
-    return output->draft();
+    return path;
   });
+  context.job().hosts().checkShared(draft, "the output folder " + printable(folder));
+  const int partitions = node.layout().size();
   const auto create = [&](std::string_view name) {
     return File::create(fmt::format("{}/{}", draft, name),
                         fmt::format("{}/{}", printable(folder), name));
@@ -68,13 +106,12 @@ void writeFolder(detail::Node& node, const std::string& folder, const SaveOption
     writePartition(std::move(rows), *file);
     file->finish();
   });
-  context.onRoot([&] {
+  output.publish([&] {
     File success = create(kSuccessFile);
     success.append(asBytes(manifest()));
     success.sync();
     File::open(draft).sync();
     checkTarget(folder, options.overwrite);
-    output->publish();
   });
 }
 

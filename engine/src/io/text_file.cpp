@@ -141,8 +141,9 @@ class TextInput {
 
 Rdd<std::string> Context::textFile(const std::string& path, int numPartitions) const {
   detail::checkPartitions("textFile", numPartitions);
+  io::witnessInputs(*this, path);
   const auto planner = [=](detail::Node& node) -> detail::Plan {
-    auto files = Context(node.sharedJob()).onRoot([&] { return io::listFiles(path); });
+    auto files = io::findInputs(Context(node.sharedJob()), [&] { return io::listFiles(path); });
     const auto input =
         std::make_shared<const TextInput>(node.job(), std::move(files), numPartitions);
     return {.layout = input->layout(),

@@ -5,6 +5,7 @@
 #include <iostream>
 
 #include "iskra/base/key.hpp"
+#include "rdd/recovery.hpp"
 
 namespace iskra {
 
@@ -48,6 +49,11 @@ Rdd<std::int64_t> Context::range(std::int64_t start, std::int64_t end, std::int6
                                   static_cast<std::uint64_t>(size), numPartitions, read));
 }
 
+void Context::setCheckpointDir(const std::string& folder) const {
+  if (folder.empty()) fail("setCheckpointDir: the path is empty; name a folder");
+  job_->recovery().open(folder);
+}
+
 void Context::warn(std::string_view message) const {
   if (isRoot()) fmt::print(stderr, "warning: {}\n", message);
 }
@@ -87,6 +93,7 @@ int detail::runProgram(int argc, char** argv, FunctionRef<int(Context&)> body) {
   if (error && world.rank() == 0) fmt::print(stderr, "error: {}\n", *error);
   // No rank may exit, and have the launcher end the job, before the message is out.
   world.leave({});
+  if (!error && status == 0) context->job().recovery().finish();
   return error ? 1 : status;
 }
 

@@ -3,8 +3,11 @@
 #include <array>
 #include <cstdlib>
 
+#include "iskra/base/key.hpp"
 #include "iskra/base/simd.hpp"
+#include "rdd/hosts.hpp"
 #include "rdd/progress_bar.hpp"
+#include "rdd/recovery.hpp"
 #include "rdd/trace.hpp"
 
 namespace iskra::detail {
@@ -59,8 +62,12 @@ struct Job::Monitor {
 Job::Job(Communicator comm, const Settings& settings)
     : comm_(std::move(comm)),
       store_(budgetFor(settings, comm_), scratchFor(settings)),
-      monitor_(std::make_unique<Monitor>()) {
+      monitor_(std::make_unique<Monitor>()),
+      recovery_(std::make_unique<Recovery>(*this, settings)) {
+  hosts_ = std::make_unique<Hosts>(*this);
+  hosts_->checkSameProgram();
   agreeOnInstructionSet(comm_);
+  if (!settings.checkpoints.empty()) recovery_->open(settings.checkpoints);
   if (rank() == 0 && errorsGoToTerminal()) monitor_->bar.emplace();
   if (!settings.profile.empty()) monitor_->trace.emplace(settings.profile);
 }
@@ -71,6 +78,7 @@ Metrics Job::metrics() const {
   Metrics metrics = counters_;
   metrics.bytesSpilled = static_cast<std::int64_t>(store_.spilledBytes());
   metrics.secondsWaiting = comm_.secondsWaiting();
+  metrics.traffic = comm_.traffic();
   return metrics;
 }
 
@@ -112,6 +120,10 @@ void Job::runLocal(const Call& call, FunctionRef<void()> work) {
   ranks.agree(call, failure);
 }
 
+bool Job::hasCheckpoints() const { return !recovery_->folder().empty(); }
+
+void Job::witness(ByteView bytes) { trail_ = combineHashes(trail_, hashBytes(bytes)); }
+
 void Job::lookAhead(FunctionRef<bool()> pass) {
   for (const auto& weak : tallies_) {
     if (const auto tally = weak.lock()) tally->tentative = {};
@@ -138,6 +150,27 @@ std::shared_ptr<Tally> Job::newTally() {
 ExactSum* Job::destination(Tally& tally) const {
   if (activity_ != Activity::kTask && rank() != 0) return nullptr;
   return lookingAhead_ ? &tally.tentative : &tally.counted;
+}
+
+std::vector<std::int64_t> Job::totals() {
+  std::vector<std::int64_t> all;
+  for (const auto& weak : tallies_) {
+    if (const auto tally = weak.lock())
+      std::ranges::copy(tally->counted.digits(), std::back_inserter(all));
+  }
+  comm().sumInPlace({"saving accumulators"}, all);
+  return all;
+}
+
+void Job::restoreTotals(std::span<const std::int64_t> totals) {
+  for (const auto& weak : tallies_) {
+    const auto tally = weak.lock();
+    if (!tally || totals.empty()) continue;
+    tally->counted = {};
+    const std::span<std::int64_t> digits = tally->counted.digits();
+    if (rank() == 0) std::ranges::copy(totals.first(digits.size()), digits.begin());
+    totals = totals.subspan(digits.size());
+  }
 }
 
 void Job::writeProfile() {

@@ -53,6 +53,8 @@ Call Node::call(std::string_view action) const {
 const Plan& Node::plan() {
   if (plan_) return *plan_;
   job_->comm();
+  // When a step is planned depends on what a resumed job skips, so its history must not show it.
+  const std::uint64_t trail = job_->trail();
   for (std::vector<Node*> path{this}; !path.empty();) {
     Node& node = *path.back();
     const auto unplanned =
@@ -64,7 +66,17 @@ const Plan& Node::plan() {
       path.pop_back();
     }
   }
+  job_->trail() = trail;
   return *plan_;
+}
+
+void Node::replaceLineage(Plan plan, std::vector<std::int64_t> offsets) {
+  // Steps that are planned already count on the owners that they saw.
+  if (plan_) plan.layout = plan_->layout;
+  plan_ = std::move(plan);
+  planner_ = nullptr;
+  parents_.clear();
+  if (offsets_.empty()) offsets_ = std::move(offsets);
 }
 
 AnyStream Node::read(int partition) {

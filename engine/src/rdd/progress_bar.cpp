@@ -11,7 +11,7 @@
 namespace iskra::detail {
 
 bool errorsGoToTerminal() {
-  if (isatty(STDERR_FILENO) != 0) return true;
+  if (isatty(STDERR_FILENO) != 0 || std::getenv("ISKRA_TERMINAL") != nullptr) return true;
   if (std::getenv("OMPI_COMM_WORLD_SIZE") == nullptr) return false;
   // mpirun gives each rank a pipe, and copies it to its own standard error.
   std::error_code ignored;

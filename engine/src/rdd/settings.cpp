@@ -7,6 +7,18 @@
 #include <cstdlib>
 
 namespace iskra {
+namespace {
+
+double parseInterval(std::string_view text) {
+  constexpr double kLongest = 1e9;
+  double seconds = -1;
+  const char* const end = fast_float::from_chars(text.begin(), text.end(), seconds).ptr;
+  if (end != text.end() || !(seconds >= 0 && seconds <= kLongest))
+    fail("ISKRA_CHECKPOINT_INTERVAL is {}; write a number of seconds, such as 60", inQuotes(text));
+  return seconds;
+}
+
+}  // namespace
 
 std::size_t parseMemorySize(std::string_view text) {
   double amount = 0;
@@ -30,9 +42,14 @@ Settings Settings::fromEnvironment(Communicator& comm) {
     return std::string(asText(comm.broadcast({name}, asBytes(value != nullptr ? value : ""))));
   };
   const std::string memory = variable("ISKRA_MEMORY");
+  const std::string interval = variable("ISKRA_CHECKPOINT_INTERVAL");
   return {.memory = memory.empty() ? 0 : parseMemorySize(memory),
           .scratch = variable("ISKRA_SCRATCH"),
-          .profile = variable("ISKRA_PROFILE")};
+          .profile = variable("ISKRA_PROFILE"),
+          .checkpoints = variable("ISKRA_CHECKPOINTS"),
+          .checkpointInterval =
+              interval.empty() ? std::nullopt : std::optional(parseInterval(interval)),
+          .run = variable("ISKRA_RUN")};
 }
 
 }  // namespace iskra

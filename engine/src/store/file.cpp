@@ -1,15 +1,23 @@
 #include "iskra/store/file.hpp"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <cstring>
+#include <random>
 
 #include "iskra/base/error.hpp"
+#include "iskra/base/key.hpp"
 
 namespace iskra {
+namespace {
+
+constexpr std::string_view kWriteAdvice = "choose a folder that exists, is writable and has room";
+
+}  // namespace
 
 File::File(int descriptor, std::string name, std::string_view action, std::string_view advice)
     : descriptor_(descriptor), name_(std::move(name)), advice_(advice) {
@@ -24,7 +32,7 @@ File File::open(const std::string& path) {
 
 File File::create(const std::string& path, std::string name) {
   return {::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666), std::move(name),
-          "write", "choose a folder that exists, is writable and has room"};
+          "write", kWriteAdvice};
 }
 
 File File::scratch(const std::string& folder) {
@@ -33,6 +41,13 @@ File File::scratch(const std::string& folder) {
   File file(mkostemp(path.data(), O_CLOEXEC), std::move(name), "create",
             "set ISKRA_SCRATCH to a writable folder with more room, or raise ISKRA_MEMORY");
   unlink(path.c_str());
+  return file;
+}
+
+std::optional<File> File::lock(const std::string& path, std::string name) {
+  File file(::open(path.c_str(), O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666), std::move(name),
+            "write", kWriteAdvice);
+  if (flock(file.descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) return std::nullopt;
   return file;
 }
 
@@ -91,6 +106,29 @@ std::string readFile(const std::string& path) {
   std::string content(file.size(), '\0');
   file.read(0, std::as_writable_bytes(std::span(content)));
   return content;
+}
+
+std::uint64_t hashFile(const std::string& path) {
+  const File file = File::open(path);
+  Bytes chunk(std::size_t{256} << 10);
+  std::uint64_t hash = 0;
+  for (std::size_t offset = 0; const std::size_t count = file.readSome(offset, chunk);
+       offset += count)
+    hash = combineHashes(hash, hashBytes(ByteView(chunk).first(count)));
+  return hash;
+}
+
+std::optional<FileStatus> FileStatus::of(const std::string& path) {
+  struct stat status {};
+  if (stat(path.c_str(), &status) != 0) return std::nullopt;
+  const auto nanoseconds = [](timespec time) { return time.tv_sec * 1'000'000'000 + time.tv_nsec; };
+  return FileStatus{static_cast<std::uint64_t>(status.st_size), status.st_ino,
+                    nanoseconds(status.st_mtim), nanoseconds(status.st_ctim)};
+}
+
+std::string uniqueName() {
+  std::random_device random;
+  return fmt::format("{:08x}{:08x}", random(), random());
 }
 
 }  // namespace iskra

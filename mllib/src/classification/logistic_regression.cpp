@@ -114,11 +114,12 @@ LinearModel LogisticRegression::fit(const DataFrame& data) const {
     stage.step();
     return means[x.size()];
   };
-  Optimum optimum = minimize(
-      objective, scaling.penalty(set.regParam, set.elasticNetParam, set.standardization, count),
-      set.fitIntercept ? startingModels(summary.classes, count, stride)
-                       : VectorXd::Zero(count * stride),
-      set.maxIter, set.tol);
+  Optimum optimum =
+      minimize(data.context().job(), objective,
+               scaling.penalty(set.regParam, set.elasticNetParam, set.standardization, count),
+               set.fitIntercept ? startingModels(summary.classes, count, stride)
+                                : VectorXd::Zero(count * stride),
+               set.maxIter, set.tol);
 
   // Adding the same to every class changes nothing, so what no penalty has fixed is centred.
   Eigen::MatrixXd terms = toPlain(optimum.x).reshaped(stride, count);

@@ -1,9 +1,11 @@
 #include "optimization/lbfgs.hpp"
 
 #include <algorithm>
-#include <deque>
 #include <optional>
 #include <span>
+
+#include "iskra/base/key.hpp"
+#include "iskra/rdd/checkpoint.hpp"
 
 // After Nocedal and Wright, "Numerical Optimization", algorithms 3.5, 3.6 and 7.4, and Andrew and
 // Gao, "Scalable training of L1-regularized log-linear models".
@@ -25,6 +27,8 @@ struct Point {
   /// Its distance along the direction of search, and the slope there.
   double step = 0;
   double slope = 0;
+
+  static auto fields(auto& self) { return std::tie(self.x, self.value, self.gradient); }
 };
 
 class Memory {
@@ -36,7 +40,7 @@ class Memory {
     constexpr std::size_t kPairs = 10;
     Pair pair{to.x - from.x, to.gradient - from.gradient, 0};
     pair.curvature = pair.step.dot(pair.change);
-    if (pair.curvature > 0) pairs_.push_front(std::move(pair));
+    if (pair.curvature > 0) pairs_.insert(pairs_.begin(), std::move(pair));
     if (pairs_.size() > kPairs) pairs_.pop_back();
   }
 
@@ -52,14 +56,19 @@ class Memory {
     return -gradient;
   }
 
+  static auto fields(auto& self) { return std::tie(self.pairs_); }
+
  private:
   struct Pair {
     VectorXd step;
     VectorXd change;
-    double curvature;
+    double curvature = 0;
+
+    static auto fields(auto& self) { return std::tie(self.step, self.change, self.curvature); }
   };
 
-  std::deque<Pair> pairs_;
+  /// Newest first.
+  std::vector<Pair> pairs_;
 };
 
 /// The minimum of the cubic through two points, kept within the middle of their interval.
@@ -190,15 +199,20 @@ bool hasLevelled(std::span<const double> history, double tolerance) {
 
 }  // namespace
 
-Optimum minimize(Objective objective, const Penalty& penalty, VectorXd start, int maxIterations,
-                 double tolerance) {
+Optimum minimize(detail::Job& job, Objective objective, const Penalty& penalty, VectorXd start,
+                 int maxIterations, double tolerance) {
   constexpr double kSmallestGradient = 1e-8;
   const Searcher searcher(objective, penalty);
   Point point = searcher.at(std::move(start));
   std::vector<double> history{point.value};
   Memory memory;
+  // The first value and gradient stand for the data.
+  const detail::Checkpoint checkpoint(
+      job, "L-BFGS", hashValue(point, penalty.l1, penalty.l2, maxIterations, tolerance));
+  bool finished = false;
+  checkpoint.restore(finished, point, history, memory);
   bool failedBefore = false;
-  while (std::ssize(history) <= maxIterations && !hasLevelled(history, tolerance) &&
+  while (!finished && std::ssize(history) <= maxIterations && !hasLevelled(history, tolerance) &&
          searcher.steepest(point).norm() >
              std::max(tolerance * std::abs(point.value), kSmallestGradient)) {
     std::optional<Point> next = searcher.search(point, memory, history.size() == 1);
@@ -211,7 +225,9 @@ Optimum minimize(Objective objective, const Penalty& penalty, VectorXd start, in
     memory.add(point, *next);
     point = std::move(*next);
     history.push_back(point.value);
+    checkpoint.step(std::ssize(history), false, false, point, history, memory);
   }
+  checkpoint.step(std::ssize(history) + 1, true, true, point, history, Memory());
   return {std::move(point.x), std::move(history)};
 }
 

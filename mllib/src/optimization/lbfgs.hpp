@@ -3,7 +3,7 @@
 #include <Eigen/Core>
 #include <vector>
 
-#include "iskra/base/function_ref.hpp"
+#include "iskra/rdd/job.hpp"
 
 namespace iskra::ml {
 
@@ -24,7 +24,7 @@ struct Optimum {
 
 /// L-BFGS, step for step as Spark runs it, or OWL-QN if there is any L1 penalty. Every rank runs it
 /// on the same values, so `objective` may be collective.
-Optimum minimize(Objective objective, const Penalty& penalty, Eigen::VectorXd start,
-                 int maxIterations, double tolerance);
+Optimum minimize(detail::Job& job, Objective objective, const Penalty& penalty,
+                 Eigen::VectorXd start, int maxIterations, double tolerance);
 
 }  // namespace iskra::ml

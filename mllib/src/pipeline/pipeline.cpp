@@ -1,5 +1,7 @@
 #include "iskra/ml/pipeline.hpp"
 
+#include <nlohmann/json.hpp>
+
 namespace iskra::ml {
 namespace {
 
@@ -55,6 +57,16 @@ bool Pipeline::contains(std::uint64_t stage) const {
   return std::ranges::any_of(stages_, [stage](const AnyStage& own) {
     return own.estimator() != nullptr && own.estimator()->contains(stage);
   });
+}
+
+std::uint64_t Pipeline::signature() const {
+  std::uint64_t hash = 0;
+  for (const AnyStage& stage : stages_) {
+    hash = stage.estimator() != nullptr
+               ? combineHashes(hash, stage.estimator()->signature())
+               : hashValue(hash, stage.transformer()->paramValues().dump());
+  }
+  return hash;
 }
 
 std::vector<TransformerPtr> Pipeline::fitEach(const DataFrame& data,

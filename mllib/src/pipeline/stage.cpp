@@ -49,6 +49,10 @@ std::vector<Edit> Transformer::edits() const {
   fail("{} cannot work a row at a time; give it `edits`", kind());
 }
 
+std::uint64_t Estimator::signature() const {
+  return hashValue(std::string(kind()), paramValues().dump());
+}
+
 std::shared_ptr<Estimator> Estimator::with(const ParamMap& settings) const {
   std::shared_ptr<Estimator> copy = clone();
   for (const Setting& setting : settings) {

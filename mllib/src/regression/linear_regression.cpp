@@ -114,7 +114,7 @@ LinearModel LinearRegression::fit(const DataFrame& data) const {
     // Steps on the normal equations read no rows, so they can run to the end.
     constexpr int kCheapIterations = 10'000;
     constexpr double kTight = 1e-13;
-    optimum = minimize(objective, penalty, VectorXd::Zero(features + 1),
+    optimum = minimize(data.context().job(), objective, penalty, VectorXd::Zero(features + 1),
                        normal ? kCheapIterations : set.maxIter, normal ? kTight : set.tol);
   }
   const VectorXd plain = scaling.toPlain(optimum.x) * labelSpread;

@@ -21,6 +21,11 @@ void check(const SgdOptions& options) {
                  options.convergenceTol >= 0 && options.convergenceTol <= 1, "from 0 to 1");
 }
 
+std::uint64_t signatureOf(const SgdOptions& options) {
+  return hashValue(options.iterations, options.step, options.miniBatchFraction, options.regParam,
+                   options.regType, options.intercept, options.convergenceTol);
+}
+
 Eigen::VectorXd startingModel(const SgdOptions& options, int features) {
   Eigen::VectorXd model = Eigen::VectorXd::Zero(features + 1);
   if (options.initialWeights) {
@@ -87,21 +92,31 @@ LinearRegressionModel LinearRegressionWithSGD::train(const Rdd<LabeledPoint>& da
                             kMiniBatchSeed + static_cast<std::uint64_t>(iteration));
   };
 
+  // The first gradient over all rows stands for the data.
+  const detail::Checkpoint checkpoint(
+      context.job(), "SGD",
+      context.job().hasCheckpoints()
+          ? hashValue(signatureOf(options), start, errorAt(start, 1, 0).gradient)
+          : 0);
   Eigen::VectorXd model = start;
-  for (int done = 0, updates = 0; done < options.iterations; stage.step()) {
-    const int iteration = ++done;
+  int iteration = 0;
+  int updates = 0;
+  bool finished = options.iterations == 0;
+  for (checkpoint.restore(model, iteration, updates, finished); !finished; stage.step()) {
+    finished = ++iteration == options.iterations;
     ml::SquaredError error = errorAt(model, options.miniBatchFraction, iteration);
-    if (error.weight == 0) continue;
-    if (!options.intercept) error.gradient[instances.features] = 0;
-    const Eigen::VectorXd previous = model;
-    model = descend(previous, error.gradient / error.weight, options.step / std::sqrt(iteration),
-                    options);
-    if (!model.allFinite()) {
-      throw Error(
-          divergence(options, fmt::format("the weights overflowed at iteration {}", iteration)));
+    if (error.weight > 0) {
+      if (!options.intercept) error.gradient[instances.features] = 0;
+      const Eigen::VectorXd previous = model;
+      model = descend(previous, error.gradient / error.weight, options.step / std::sqrt(iteration),
+                      options);
+      if (!model.allFinite())
+        throw Error(
+            divergence(options, fmt::format("the weights overflowed at iteration {}", iteration)));
+      const double scale = std::max(model.stableNorm(), 1.0);
+      finished |= ++updates > 1 && (model - previous).stableNorm() < options.convergenceTol * scale;
     }
-    const double scale = std::max(model.stableNorm(), 1.0);
-    if (++updates > 1 && (model - previous).stableNorm() < options.convergenceTol * scale) break;
+    checkpoint.step(iteration, finished, model, iteration, updates, finished);
   }
 
   const ml::SquaredError last = errorAt(model, 1, 0);

@@ -116,4 +116,27 @@ BinnedRows::BinnedRows(const Instances& data, std::vector<FeatureBins> bins)
   std::visit([&](auto& typed) { fill(data, *this, typed); }, matrix);
 }
 
+std::uint64_t BinnedRows::signature() const {
+  if (!context.job().hasCheckpoints()) return 0;
+  // Each run is in one partition, and ends where its rows alone decide.
+  std::int64_t sum = 0;
+  std::size_t first = 0;
+  for (const auto& [start, length] : runs) {
+    std::uint64_t hash = mixBits(static_cast<std::uint64_t>(start));
+    const auto add = [&, count = length](const auto& column) {
+      if (!column.empty())
+        hash =
+            combineHashes(hash, hashBytes(std::as_bytes(std::span(column).subspan(first, count))));
+    };
+    std::visit([&](const auto& typed) { std::ranges::for_each(typed.columns, add); }, matrix);
+    add(labels);
+    add(weights);
+    add(heldOut);
+    sum += static_cast<std::int64_t>(hash >> 32);
+    first += length;
+  }
+  context.job().comm().sumInPlace({"a hash of the training rows"}, {&sum, 1});
+  return hashValue(sum, features);
+}
+
 }  // namespace iskra::ml

@@ -40,6 +40,9 @@ struct BinnedRows {
 
   double weight(std::size_t row) const { return weighted ? weights[row] : 1; }
 
+  /// Collective: a hash of the data, the same on any number of ranks, or 0 without checkpoints.
+  std::uint64_t signature() const;
+
   /// Calls `use(row, draw)` for each row, with a uniform draw that depends on its position alone.
   template <typename Use>
   void forEachDraw(std::uint64_t seed, const Use& use) const {

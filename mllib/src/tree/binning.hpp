@@ -20,6 +20,10 @@ struct FeatureBins {
     return categories > 0 ? static_cast<std::size_t>(categories) : thresholds.size() + 1;
   }
   std::size_t size() const { return valueBins() + (hasMissing ? 1 : 0); }
+
+  static auto fields(auto& self) {
+    return std::tie(self.categories, self.thresholds, self.hasMissing);
+  }
 };
 
 /// Spark's thresholds for `rows` values: `nonZeros`, and zeros for the rest.

@@ -1,3 +1,4 @@
+#include <numeric>
 #include <ranges>
 
 #include "iskra/base/key.hpp"
@@ -31,24 +32,56 @@ class Booster {
   Boosted run() && {
     detail::Job::Stage stage(data_.context.job(), "boosting",
                              static_cast<std::size_t>(plan_.rounds));
-    double bestLoss = HUGE_VAL;
-    int bestRounds = 0;
-    for (int round = 1; round <= plan_.rounds; ++round, stage.step()) {
-      addRound(round);
+    const detail::Checkpoint checkpoint(data_.context.job(), "boosting",
+                                        hashValue(plan_, data_.signature()));
+    if (checkpoint.restore(progress_) && !isFinished()) replay();
+    for (; !isFinished(); stage.step()) {
+      addRound();
       const double loss = plan_.validate ? validationLoss() : 0;
       // Spark's floor suits its own tolerance; on labels of a small scale it would stop at once.
       const double enough = plan_.validationTol * (plan_.newton ? loss : std::max(loss, 0.01));
-      if (!plan_.validate || (loss < bestLoss && bestLoss - loss >= enough))
-        std::tie(bestLoss, bestRounds) = std::pair(loss, round);
-      if (round - bestRounds >= plan_.patience) break;
+      if (!plan_.validate || (loss < progress_.bestLoss && progress_.bestLoss - loss >= enough))
+        std::tie(progress_.bestLoss, progress_.bestRounds) = std::pair(loss, rounds());
+      checkpoint.step(rounds(), isFinished(), progress_);
     }
-    const auto kept = static_cast<std::ptrdiff_t>(scores_.size()) * bestRounds;
-    model_.trees.erase(model_.trees.begin() + kept, model_.trees.end());
-    model_.weights.resize(model_.trees.size());
+    progress_.trees.resize(scores_.size() * static_cast<std::size_t>(progress_.bestRounds));
+    for (TreeShape& tree : progress_.trees) {
+      model_.weights.push_back(weightOf(model_.trees.size()));
+      model_.trees.emplace_back(std::move(tree.nodes), static_cast<int>(data_.features.size()));
+    }
     return std::move(model_);
   }
 
  private:
+  struct Progress {
+    std::vector<TreeShape> trees;
+    double bestLoss = HUGE_VAL;
+    int bestRounds = 0;
+
+    static auto fields(auto& self) { return std::tie(self.trees, self.bestLoss, self.bestRounds); }
+  };
+
+  int rounds() const { return static_cast<int>(progress_.trees.size() / scores_.size()); }
+  bool isFinished() const {
+    return rounds() == plan_.rounds || rounds() - progress_.bestRounds >= plan_.patience;
+  }
+  double weightOf(std::size_t tree) const {
+    return tree == 0 && !plan_.newton ? 1 : plan_.stepSize;
+  }
+
+  /// Brings the scores to where the restored trees left them, by the same additions.
+  void replay() {
+    Buffer<RowIndex> scored(data_.size());
+    if (rate_.takesAll()) {
+      scored.truncate(sample_.rows.size() + validation_.size());
+      std::ranges::merge(sample_.rows, validation_, scored.begin());
+    } else {
+      std::iota(scored.begin(), scored.end(), 0);
+    }
+    for (std::size_t index = 0; index < progress_.trees.size(); ++index)
+      addToScores(index, routeRows(data_, progress_.trees[index], scored));
+  }
+
   void holdOut() {
     data_.forEachDraw(~plan_.rules.growth.seed, [&](RowIndex row, double draw) {
       if (!training_[row] ||
@@ -152,7 +185,8 @@ class Booster {
     return fitNewtonTree(data_, derivatives_, plan_.l2, sample_, rules);
   }
 
-  void addRound(int round) {
+  void addRound() {
+    const int round = rounds() + 1;
     TreeRules rules = plan_.rules;
     Buffer<RowIndex> others = validation_;
     if (!rate_.takesAll()) {
@@ -164,19 +198,20 @@ class Booster {
           others.begin());
     }
     if (plan_.classes > 2) softmax(shares_ = scores_);
-    const double weight = round == 1 && !plan_.newton ? 1 : plan_.stepSize;
     for (std::size_t output = 0; output < scores_.size(); ++output) {
-      rules.growth.seed = combineHashes(plan_.rules.growth.seed, model_.trees.size());
+      const std::size_t index = progress_.trees.size();
+      rules.growth.seed = combineHashes(plan_.rules.growth.seed, index);
       GrownTree tree = plan_.newton ? newtonTree(output, rules) : firstOrderTree(round, rules);
-      addToScores(tree, tree.rows, weight, scores_[output]);
-      addToScores(tree, routeRows(data_, tree, others), weight, scores_[output]);
-      model_.trees.emplace_back(std::move(tree.nodes), static_cast<int>(data_.features.size()));
-      model_.weights.push_back(weight);
+      progress_.trees.push_back({std::move(tree.nodes), std::move(tree.splits)});
+      addToScores(index, tree.rows);
+      addToScores(index, routeRows(data_, progress_.trees.back(), others));
     }
   }
 
-  static void addToScores(const GrownTree& tree, const RowsByNode& routed, double weight,
-                          Buffer<double>& scores) {
+  void addToScores(std::size_t index, const RowsByNode& routed) {
+    const TreeShape& tree = progress_.trees[index];
+    const double weight = weightOf(index);
+    Buffer<double>& scores = scores_[index % scores_.size()];
     for (std::size_t node = 0; node < tree.nodes.size(); ++node) {
       const std::span<const RowIndex> rows =
           tree.nodes[node].isLeaf() ? routed.ofNode[node] : std::span<RowIndex>();
@@ -198,6 +233,7 @@ class Booster {
   std::vector<Buffer<double>> shares_;
   Sample sample_;
   Derivatives derivatives_;
+  Progress progress_;
   Boosted model_;
 };
 

@@ -10,6 +10,11 @@ struct TreeRules {
   Growth growth;
   int minInstancesPerNode = 1;
   double minInfoGain = 0;
+
+  static auto fields(auto& self) {
+    return std::tie(self.growth.maxDepth, self.growth.featuresPerNode, self.growth.seed,
+                    self.minInstancesPerNode, self.minInfoGain);
+  }
 };
 
 /// Splits by the variance of `targets`; nodes predict the mean.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "iskra/rdd/checkpoint.hpp"
 #include "tree/criteria.hpp"
 
 /// Forests and boosting, on the one tree learner. All are collective.
@@ -13,6 +14,11 @@ struct ForestPlan {
   bool entropy = false;
   bool bootstrap = false;
   double subsamplingRate = 1;
+
+  static auto fields(auto& self) {
+    return std::tie(self.rules, self.trees, self.classes, self.entropy, self.bootstrap,
+                    self.subsamplingRate);
+  }
 };
 
 std::vector<Tree> fitForest(const BinnedRows& data, const ForestPlan& plan);
@@ -32,6 +38,12 @@ struct BoostingPlan {
   double validationFraction = 0;
   double validationTol = 0;
   int patience = 1;
+
+  static auto fields(auto& self) {
+    return std::tie(self.rules, self.rounds, self.classes, self.stepSize, self.subsamplingRate,
+                    self.newton, self.l2, self.validate, self.validationFraction,
+                    self.validationTol, self.patience);
+  }
 };
 
 /// A row's scores are `base` plus each tree's prediction times its weight. Tree i adds to score

@@ -78,9 +78,12 @@ std::vector<Tree> fitForest(const BinnedRows& data, const ForestPlan& plan) {
                            static_cast<std::size_t>(plan.trees));
   const Buffer<bool> eligible = weighingRows(data);
   const SampleRate rate(plan.bootstrap, plan.subsamplingRate);
-  std::vector<Tree> trees;
-  for (TreeRules rules = plan.rules; std::ssize(trees) < plan.trees; stage.step()) {
-    rules.growth.seed = combineHashes(plan.rules.growth.seed, trees.size());
+  const detail::Checkpoint checkpoint(data.context.job(), "growing trees",
+                                      hashValue(plan, data.signature()));
+  std::vector<std::vector<TreeNode>> grown;
+  checkpoint.restore(grown);
+  for (TreeRules rules = plan.rules; std::ssize(grown) < plan.trees; stage.step()) {
+    rules.growth.seed = combineHashes(plan.rules.growth.seed, grown.size());
     Sample sample = drawSample(data, eligible, rate, rules.growth.seed);
     // A tree of no rows would vote for nonsense.
     if (sample.total == 0) sample = drawSample(data, eligible, SampleRate(false, 1), 0);
@@ -88,9 +91,13 @@ std::vector<Tree> fitForest(const BinnedRows& data, const ForestPlan& plan) {
     GrownTree tree = plan.classes > 0
                          ? fitClassTree(data, plan.classes, plan.entropy, sample, rules)
                          : fitVarianceTree(data, data.labels, sample, rules);
-    trees.emplace_back(withoutIdleSplits(std::move(tree.nodes)),
-                       static_cast<int>(data.features.size()));
+    grown.push_back(withoutIdleSplits(std::move(tree.nodes)));
+    checkpoint.step(std::ssize(grown), std::ssize(grown) == plan.trees, grown);
   }
+  std::vector<Tree> trees;
+  trees.reserve(grown.size());
+  for (std::vector<TreeNode>& nodes : grown)
+    trees.emplace_back(std::move(nodes), static_cast<int>(data.features.size()));
   return trees;
 }
 

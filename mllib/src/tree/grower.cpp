@@ -220,7 +220,7 @@ class Grower {
 
 }  // namespace
 
-RowsByNode routeRows(const BinnedRows& data, const GrownTree& tree, Buffer<RowIndex> rows) {
+RowsByNode routeRows(const BinnedRows& data, const TreeShape& tree, Buffer<RowIndex> rows) {
   Buffer<RowIndex> spare(rows.size());
   RowsByNode routed{std::move(rows), {}};
   routed.ofNode.emplace_back(routed.all);

@@ -48,11 +48,16 @@ struct RowsByNode {
   std::vector<std::span<RowIndex>> ofNode;
 };
 
-/// A tree's splits, without the values of its nodes.
-struct GrownTree {
+struct TreeShape {
   /// Level by level.
   std::vector<TreeNode> nodes;
   std::vector<Split> splits;
+
+  static auto fields(auto& self) { return std::tie(self.nodes, self.splits); }
+};
+
+/// A tree with the rows that it was grown on. The grower leaves the values of its nodes unset.
+struct GrownTree : TreeShape {
   RowsByNode rows;
 };
 
@@ -64,7 +69,7 @@ struct Growth {
 };
 
 /// Local: sends other rows down a tree.
-RowsByNode routeRows(const BinnedRows& data, const GrownTree& tree, Buffer<RowIndex> rows);
+RowsByNode routeRows(const BinnedRows& data, const TreeShape& tree, Buffer<RowIndex> rows);
 
 /// Collective: grows one tree on this rank's `rows`, which ascend and may repeat.
 GrownTree growTree(const BinnedRows& data, const Criterion& criterion, Buffer<RowIndex> rows,

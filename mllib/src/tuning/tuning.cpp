@@ -83,8 +83,8 @@ CrossValidator::CrossValidator(const Estimator& estimator, std::vector<ParamMap>
 
 std::vector<double> CrossValidator::averageMetrics(const DataFrame& data) const {
   const int folds = options_.numFolds;
-  detail::Job::Stage stage(data.context().job(), "cross-validation",
-                           static_cast<std::size_t>(folds));
+  detail::Job& job = data.context().job();
+  detail::Job::Stage stage(job, "cross-validation", static_cast<std::size_t>(folds));
   const std::string name = options_.foldCol.empty() ? "(fold)" : options_.foldCol;
   const DataFrame folded = options_.foldCol.empty() ? withFolds(data, name, options_) : data;
   std::set<std::int64_t> found;
@@ -103,7 +103,15 @@ std::vector<double> CrossValidator::averageMetrics(const DataFrame& data) const 
 
   std::vector<double> sums(grid_.size());
   int counted = 0;
-  for (int fold = 0; fold < folds; ++fold, stage.step()) {
+  int fold = 0;
+  std::vector<std::int64_t> accumulators;
+  std::uint64_t signature = hashValue(estimator_->signature(), evaluator_.metricName(), folds, name,
+                                      options_.stratifyBy, options_.seed);
+  for (const ParamMap& map : grid_) signature = hashValue(signature, toString(map));
+  const detail::Checkpoint checkpoint(job, "cross-validation", signature);
+  if (checkpoint.restore(fold, sums, counted, accumulators)) job.restoreTotals(accumulators);
+  for (; fold < folds; ++fold, stage.step()) {
+    checkpoint.enter(fold);
     try {
       const std::vector<double> metrics = validate(folded.filter(col(name) != fold).cache(),
                                                    folded.filter(col(name) == fold).cache());
@@ -116,6 +124,8 @@ std::vector<double> CrossValidator::averageMetrics(const DataFrame& data) const 
       fail("in fold {}: {}. If a rare value is the cause, use fewer folds or stratify them", fold,
            error.what());
     }
+    if (job.hasCheckpoints())
+      checkpoint.step(fold + 1, true, fold + 1, sums, counted, job.totals());
   }
   if (counted == 0)
     fail("{} is undefined on every fold; use fewer folds, or stratify them",

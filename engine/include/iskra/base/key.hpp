@@ -28,6 +28,14 @@ inline std::uint64_t combineHashes(std::uint64_t first, std::uint64_t second) {
   return mixBits(mixBits(first + 0x632BE59BD9B4E019U) ^ second);
 }
 
+/// A hash of how the values encode.
+template <typename... Values>
+std::uint64_t hashValue(const Values&... values) {
+  BufferWriter encoded;
+  (encode(encoded, values), ...);
+  return hashBytes(encoded.view());
+}
+
 /// A word whose unsigned order is the order of the numbers.
 template <detail::Scalar T>
 std::uint64_t orderedWord(T value) {
@@ -82,9 +90,7 @@ std::uint64_t hashKey(const K& key) {
                detail::fieldsOf(key));
     return hash;
   } else {
-    BufferWriter encoded;
-    encode(encoded, key);
-    return hashBytes(encoded.view());
+    return hashValue(key);
   }
 }
 

@@ -33,6 +33,14 @@ struct Gathered {
   std::vector<ByteView> byRank;
 };
 
+/// What one rank has asked of the network.
+struct Traffic {
+  /// Steps that all ranks wait for.
+  std::int64_t collectives = 0;
+  /// What this rank gave to them and got from them. MPI may relay more.
+  std::int64_t bytes = 0;
+};
+
 /// The ranks of a job. Every collective starts with `agree`, so whatever the other ranks are doing,
 /// it completes or throws `Error` on all of them. Sizes are 64-bit.
 class Communicator {
@@ -81,6 +89,7 @@ class Communicator {
 
   /// Seconds spent in `agree`, waiting for slower ranks.
   double secondsWaiting() const { return secondsWaiting_; }
+  const Traffic& traffic() const { return traffic_; }
 
  private:
   struct Handle;
@@ -100,6 +109,7 @@ class Communicator {
   int size_ = 1;
   int ranksOnHost_ = 1;
   double secondsWaiting_ = 0;
+  Traffic traffic_;
 };
 
 /// Keeps MPI running. A process can have only one, once.

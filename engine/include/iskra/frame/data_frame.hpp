@@ -121,6 +121,8 @@ class DataFrame {
   /// Keeps all columns.
   DataFrame cache() const;
   DataFrame unpersist() const;
+  /// Collective: as `Rdd::checkpoint`, with all columns.
+  DataFrame checkpoint() const;
 
   // Actions.
 

@@ -7,16 +7,25 @@ namespace iskra::io {
 struct InputFile {
   std::string path;
   std::uint64_t size = 0;
+  /// A hash of the times of its last change.
+  std::uint64_t version = 0;
 
   /// By the end of its name, as in Spark.
   Compression compression() const;
 
-  static auto fields(auto& self) { return std::tie(self.path, self.size); }
+  static auto fields(auto& self) { return std::tie(self.path, self.size, self.version); }
 };
 
 /// Local: the files that a file, folder, pattern or comma-separated list names. In a folder or a
 /// pattern, names that start with '_' or '.' are left out. Throws `Error` if there is none.
 std::vector<InputFile> listFiles(const std::string& path);
+
+/// Collective: the files that rank 0 lists. Throws `Error` unless every host has the same.
+std::vector<InputFile> findInputs(const Context& context,
+                                  FunctionRef<std::vector<InputFile>()> list);
+
+/// Local: ties later checkpoints to the present state of files that will be read lazily.
+void witnessInputs(const Context& context, const std::string& path);
 
 /// Some bytes of one file. A compressed file is never cut.
 struct FileRange {

@@ -1,6 +1,8 @@
 #pragma once
 
+#include "iskra/rdd/checkpoint.hpp"
 #include "iskra/rdd/context.hpp"
+#include "iskra/store/atomic_output.hpp"
 
 namespace iskra::io {
 
@@ -13,6 +15,27 @@ class ByteSink {
   virtual void write(ByteView bytes) = 0;
   /// Writes what is left and waits for the disk.
   virtual void finish() = 0;
+};
+
+/// Writing one of a job's outputs. With checkpoints, a job that starts again recognises what it has
+/// written already, and leaves it.
+class OutputStep {
+ public:
+  /// Collective.
+  OutputStep(Context context, std::string target);
+
+  bool isDone() const { return isDone_; }
+  /// Rank 0 calls this once.
+  const AtomicOutput& start() { return output_.emplace(target_); }
+  /// Collective. Rank 0 calls `finish` first.
+  void publish(FunctionRef<void()> finish);
+
+ private:
+  Context context_;
+  std::string target_;
+  detail::Checkpoint checkpoint_;
+  bool isDone_ = false;
+  std::optional<AtomicOutput> output_;
 };
 
 /// The file that marks a finished folder.

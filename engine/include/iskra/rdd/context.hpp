@@ -49,6 +49,11 @@ class Context {
     return Broadcast<T>(onRoot([&value] { return value; }));
   }
 
+  /// Collective: saves checkpoints in `folder`, which all hosts must share, and resumes from those
+  /// that an interrupted run of this job left there. A folder from `iskra run --checkpoints`,
+  /// ISKRA_CHECKPOINTS or an earlier call stays in use.
+  void setCheckpointDir(const std::string& folder) const;
+
   /// Call these on every rank.
   Accumulator<std::int64_t> longAccumulator() const { return Accumulator<std::int64_t>(job_); }
   Accumulator<double> doubleAccumulator() const { return Accumulator<double>(job_); }
@@ -70,8 +75,19 @@ class Context {
 };
 
 namespace detail {
+
 int runProgram(int argc, char** argv, FunctionRef<int(Context&)> body);
+
+template <typename T>
+void witnessRows(Job& job, std::span<const T> rows) {
+  BufferWriter encoded;
+  for (std::size_t start = 0; start < rows.size(); start += kBatchRows<T>, encoded.clear()) {
+    encodeAll<T>(encoded, Batch<T>(rows).slice(start));
+    job.witness(encoded.view());
+  }
 }
+
+}  // namespace detail
 
 /// Starts MPI, runs `body(Context&)` on every rank, and returns the process's exit status: that of
 /// `body` if it returns one. An exception on any rank is printed once and gives 1 on all.
@@ -91,6 +107,9 @@ template <typename T>
 Rdd<T> Context::parallelize(std::vector<T> rows, int numPartitions) const {
   const auto all = std::make_shared<Buffer<T>>();
   all->generate(rows.size(), [&rows](std::size_t i) -> T { return std::move(rows[i]); });
+  if constexpr (Encodable<T>) {
+    if (isRoot()) detail::witnessRows<T>(*job_, *all);
+  }
   return Rdd<T>(slices(fmt::format("parallelize({} rows)", rows.size()), rows.size(), numPartitions,
                        [all](std::uint64_t first, std::size_t count) {
                          return streamOf(Batch<T>({all->data() + first, count}));
@@ -109,6 +128,7 @@ auto Context::onRoot(F work) const {
     BufferWriter encoded;
     onRoot([&] { encode(encoded, work()); });
     const Bytes bytes = job_->comm().broadcast(call, encoded.view());
+    job_->witness(bytes);
     Reader in(bytes);
     return decode<Result>(in);
   }

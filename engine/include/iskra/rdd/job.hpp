@@ -3,6 +3,7 @@
 #include <memory>
 #include <vector>
 
+#include "iskra/base/codec.hpp"
 #include "iskra/base/exact_sum.hpp"
 #include "iskra/comm/communicator.hpp"
 #include "iskra/rdd/settings.hpp"
@@ -19,9 +20,13 @@ struct Metrics {
   std::int64_t bytesSent = 0;
   std::int64_t bytesSpilled = 0;
   double secondsWaiting = 0;
+  Traffic traffic{};
 };
 
 namespace detail {
+
+class Hosts;
+class Recovery;
 
 /// One rank's part of an accumulator.
 struct Tally {
@@ -51,6 +56,25 @@ class Job {
   /// Collective: runs `work`, then agrees.
   void runLocal(const Call& call, FunctionRef<void()> work);
 
+  /// Collective: rank 0's `value`.
+  template <typename T>
+  T fromRoot(const Call& call, const T& value) {
+    BufferWriter encoded;
+    if (rank() == 0) encode(encoded, value);
+    const Bytes bytes = comm().broadcast(call, encoded.view());
+    Reader in(bytes);
+    return decode<T>(in);
+  }
+
+  /// A hash of the job's history, which names its checkpoints. Only rank 0's counts.
+  std::uint64_t& trail() { return trail_; }
+  /// Adds something that came from outside the program to that history.
+  void witness(ByteView bytes);
+
+  bool hasCheckpoints() const;
+  Hosts& hosts() const { return *hosts_; }
+  Recovery& recovery() const { return *recovery_; }
+
   /// Shows some work in the progress bar and the trace, for as long as it lives.
   class Stage {
    public:
@@ -76,6 +100,10 @@ class Job {
   /// Where an accumulator adds now: nowhere if this rank only repeats what rank 0 does.
   ExactSum* destination(Tally& tally) const;
 
+  /// Collective: the values of all accumulators, for a checkpoint of work that may add to them.
+  std::vector<std::int64_t> totals();
+  void restoreTotals(std::span<const std::int64_t> totals);
+
   /// Collective: writes the trace, if one was asked for.
   void writeProfile();
 
@@ -87,6 +115,9 @@ class Job {
   Store store_;
   Metrics counters_;
   std::unique_ptr<Monitor> monitor_;
+  std::unique_ptr<Hosts> hosts_;
+  std::unique_ptr<Recovery> recovery_;
+  std::uint64_t trail_ = 0;
   Activity activity_ = Activity::kDriver;
   bool lookingAhead_ = false;
   std::vector<std::weak_ptr<Tally>> tallies_;

@@ -77,6 +77,10 @@ class Node {
   bool cached() const { return cache_ != nullptr; }
   void setCache(std::unique_ptr<Cache> cache);
 
+  /// From now on `plan` gives the same partitions, and the steps before this one can go.
+  void replaceLineage(Plan plan, std::vector<std::int64_t> offsets);
+  bool checkpointed() const { return planner_ == nullptr; }
+
   std::string describe() const;
 
  private:

@@ -144,6 +144,10 @@ class Rdd {
   Rdd persist() const { return cache(); }
   Rdd unpersist() const;
   bool isCached() const { return node_->cached(); }
+  /// Collective: computes the rows now and saves them in the checkpoint folder, so that a job that
+  /// starts again skips their lineage. Without a folder, it computes and caches them.
+  Rdd checkpoint() const;
+  bool isCheckpointed() const { return node_->checkpointed(); }
 
   // Actions. Those that need an element throw `Error` on an empty RDD.
 

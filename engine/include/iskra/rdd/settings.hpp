@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -15,6 +16,13 @@ struct Settings {
   std::string scratch{};
   /// Where to write a trace of the job's stages, if anywhere. ISKRA_PROFILE.
   std::string profile{};
+  /// Where checkpoints go, if anywhere. ISKRA_CHECKPOINTS.
+  std::string checkpoints{};
+  /// Seconds between automatic checkpoints. By default 5, or more where saving would otherwise take
+  /// over 2% of the time. ISKRA_CHECKPOINT_INTERVAL.
+  std::optional<double> checkpointInterval{};
+  /// The name that `iskra run` gives all its attempts at a job. ISKRA_RUN.
+  std::string run{};
 
   /// Collective: rank 0's environment decides for all.
   static Settings fromEnvironment(Communicator& comm);

@@ -8,7 +8,8 @@
 namespace iskra {
 
 /// A file or folder that is built under a hidden name beside its target, and appears there complete
-/// or not at all. Whatever is not published is removed.
+/// or not at all. Whatever is not published is removed: at once or, if the process is killed, by
+/// the next writer of that target.
 class AtomicOutput {
  public:
   explicit AtomicOutput(const std::string& target);
@@ -25,7 +26,12 @@ class AtomicOutput {
   void publish();
 
  private:
+  void takeOverNote();
+
   std::string target_;
+  /// A locked file that names the draft. Its own name follows from the target's.
+  std::string notePath_;
+  std::optional<File> note_;
   std::string draft_;
 };
 

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <utility>
 
 #include "iskra/base/buffer.hpp"
@@ -16,6 +19,10 @@ class File {
   static File create(const std::string& path, std::string name);
   /// A file without a name, so it is private and goes with the process, however that ends.
   static File scratch(const std::string& folder);
+
+  /// Opens or creates `path` and holds its lock until the file closes or the process ends. Nothing
+  /// if another process holds it. On a file system without locks, none ever does.
+  static std::optional<File> lock(const std::string& path, std::string name);
 
   File(File&& other) noexcept
       : descriptor_(std::exchange(other.descriptor_, -1)),
@@ -42,5 +49,28 @@ class File {
 };
 
 std::string readFile(const std::string& path);
+
+/// A hash of a file's bytes.
+std::uint64_t hashFile(const std::string& path);
+
+/// What the file system says of a file or folder. Times are in nanoseconds.
+struct FileStatus {
+  std::uint64_t size = 0;
+  std::uint64_t inode = 0;
+  std::int64_t modified = 0;
+  /// Also moves when the file is renamed, and cannot be set back.
+  std::int64_t changed = 0;
+
+  /// Nothing if `path` cannot be reached.
+  static std::optional<FileStatus> of(const std::string& path);
+
+  bool operator==(const FileStatus&) const = default;
+  static auto fields(auto& self) {
+    return std::tie(self.size, self.inode, self.modified, self.changed);
+  }
+};
+
+/// Sixteen random hexadecimal digits.
+std::string uniqueName();
 
 }  // namespace iskra

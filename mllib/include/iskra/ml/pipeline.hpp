@@ -84,6 +84,7 @@ class Pipeline final : public Estimator {
   std::vector<TransformerPtr> fitEach(const DataFrame& data,
                                       const std::vector<ParamMap>& maps) const override;
   bool contains(std::uint64_t stage) const override;
+  std::uint64_t signature() const override;
 
  private:
   std::vector<AnyStage> stages_;

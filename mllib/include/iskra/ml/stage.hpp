@@ -59,6 +59,8 @@ class Estimator : public Stage {
 
   /// Whether `stage` is this one, or inside it.
   virtual bool contains(std::uint64_t stage) const { return stage == id(); }
+  /// A hash of its kind and options, and of those of the stages inside it.
+  virtual std::uint64_t signature() const;
   /// A copy with those of `settings` that are for this stage.
   std::shared_ptr<Estimator> with(const ParamMap& settings) const;
 };

@@ -32,6 +32,12 @@ struct TreeNode {
   bool isLeaf() const { return feature < 0; }
   bool goesLeft(double value) const;
   bool operator==(const TreeNode&) const = default;
+
+  static auto fields(auto& self) {
+    return std::tie(self.prediction, self.impurity, self.weight, self.feature, self.gain,
+                    self.threshold, self.leftCategories, self.left, self.missingLeft,
+                    self.classShares);
+  }
 };
 
 /// A binary tree's nodes, level by level from the root.

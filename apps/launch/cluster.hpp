@@ -1,0 +1,33 @@
+#pragma once
+
+#include <memory>
+
+#include "launch/host_file.hpp"
+#include "launch/process.hpp"
+
+namespace iskra::launch {
+
+/// Some hosts, and the way to start ranks on them.
+class Cluster {
+ public:
+  static std::unique_ptr<Cluster> thisHost();
+  /// Through mpirun and ssh. Ranks on other hosts get the `variables` of this environment.
+  static std::unique_ptr<Cluster> ofHosts(std::vector<Host> hosts, Words variables, double timeout);
+  /// Through srun, on the nodes of the present allocation.
+  static std::unique_ptr<Cluster> slurmAllocation();
+
+  virtual ~Cluster() = default;
+
+  /// The hosts that answer now, each with its slots. Warns of the others. Without `afterLoss`, it
+  /// may trust what it was told.
+  virtual std::vector<Host> survey(Signals& signals, bool afterLoss) = 0;
+  /// What to put before a program to run it on `hosts`.
+  virtual Words starter(const std::vector<Host>& hosts, int ranks) = 0;
+  /// Whether ranks may have to queue before any starts.
+  virtual bool queues() const { return false; }
+};
+
+/// The cores that this process may use.
+int ownCores();
+
+}  // namespace iskra::launch

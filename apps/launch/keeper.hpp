@@ -1,0 +1,21 @@
+#pragma once
+
+#include "launch/process.hpp"
+
+/// mpirun and srun start a keeper for each rank, and the keeper starts the program. It reports for
+/// as long as its host runs and the program is not stopped, however busy that is, and says how it
+/// ended.
+namespace iskra::launch {
+
+inline constexpr std::string_view kKeeperCommand = "keep-rank";
+
+/// The command line of a keeper that runs `command` in the present working folder.
+Words keeperOf(const Words& command, double secondsBetweenReports);
+
+/// The keeper's `main`, given what follows `kKeeperCommand`.
+int keepRank(Words arguments);
+
+/// This process's rank if a launcher such as mpirun started it.
+std::optional<int> launchedRank();
+
+}  // namespace iskra::launch
