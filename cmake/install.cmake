@@ -7,7 +7,7 @@ install(FILES cmake/iskra-config.cmake cmake/dependencies.cmake
               ${PROJECT_BINARY_DIR}/iskra-config-version.cmake
         DESTINATION ${package_dir})
 install(FILES LICENSE README.md TYPE DOC)
-install(DIRECTORY docs starter TYPE DOC)
+install(DIRECTORY cluster docs starter TYPE DOC)
 
 if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_GENERATOR DEB)
