@@ -1,3 +1,3 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(iskra-bench ${sources})
-target_link_libraries(iskra-bench PRIVATE iskra_apps)
+target_link_libraries(iskra-bench PRIVATE iskra_apps hwy::hwy)

@@ -1,47 +1,31 @@
 #pragma once
 
-#include <chrono>
-
-#include "iskra/iskra.hpp"
+#include "iskra/frame.hpp"
 
 namespace iskra::bench {
 
-/// The options that the peers' scripts take too.
+/// Times the jobs that were asked for. A job's name is its family, a dot, and its own.
 struct Bench {
   Context sc;
-  std::string job{};
+  Names jobs{};
   std::string file{};
-  std::int64_t rows = 50'000'000;
-  std::uint64_t keys = 1000;
-  std::string shape = "uniform";
-  int trees = 100;
-  int depth = 6;
-  int bins = 255;
-  int repeat = 3;
+  /// A folder to write to.
+  std::string scratch{};
 
-  /// Prints the best time of `work`, and what `summarize` says of its result, as a line of JSON.
-  template <typename Work, typename Summarize>
-  void time(std::string_view name, const Work& work, const Summarize& summarize) const {
-    double best = INFINITY;
-    double result = 0;
-    for (int run = 0; run < repeat; ++run) {
-      const double start = now();
-      const auto outcome = work();
-      best = std::min(best, now() - start);
-      result = static_cast<double>(summarize(outcome));
-    }
-    if (sc.isRoot())
-      fmt::print(R"({{"job": "{}", "peer": "{}", "seconds": {:.4f}, "result": {}}})"
-                 "\n",
-                 job, name, best, result);
+  bool wants(std::string_view prefix) const;
+
+  /// If `name` is wanted, prints a line of JSON with the best time of `work`, and the number that
+  /// `summarize` makes of its result.
+  template <typename Work, typename Summarize = std::identity>
+  void time(const std::string& name, const Work& work, const Summarize& summarize = {}) const {
+    std::optional<decltype(work())> result;
+    measure(
+        name, [&] { result.reset(); }, [&] { result.emplace(work()); },
+        [&] { return static_cast<double>(summarize(*result)); });
   }
 
-  /// Collective, so that the slowest rank counts.
-  double now() const {
-    sc.onRoot([] {});
-    return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch())
-        .count();
-  }
+  void measure(const std::string& name, FunctionRef<void()> discard, FunctionRef<void()> work,
+               FunctionRef<double()> summarize) const;
 };
 
 /// Peers keep their results in memory, so these jobs do too.
@@ -51,10 +35,15 @@ Data materialized(const Data& data) {
   return data;
 }
 
-/// Each returns false if it does not know the job.
-bool runShuffleJob(const Bench& bench);
-bool runFrameJob(const Bench& bench);
-bool runPipelineJob(const Bench& bench);
-bool runLearningJob(const Bench& bench);
+/// The number of rows, plus the sum of all cells, with a text as its length and a date as its day.
+/// If `ordered`, also the first column weighted by position. peers/digest.py does the same.
+double digestOf(const DataFrame& table, bool ordered = false);
+
+void timeFrames(const Bench& bench);
+void timeExpressions(const Bench& bench);
+void timeRdds(const Bench& bench);
+void timeGeneratedPairs(const Bench& bench);
+void timeStages(const Bench& bench);
+void timeLearners(const Bench& bench);
 
 }  // namespace iskra::bench

@@ -1,200 +1,245 @@
-"""Runs Iskra on 2 ranks beside its peers on 2 threads, and prints a table, worst ratio first.
+"""Runs Iskra on 2 ranks beside its peers on 2 threads, and prints Markdown tables, worst ratio first.
 
-Usage: compare.py [--data DIR] [WORD]...; with words, only the rows whose names hold one of them.
-Needs a build, and the peers and input generators in ISKRA_SHARED_DIR/bench.
+With words, only the rows whose names, such as "frame.join on orders", match one of them as regular
+expressions. Needs a build, and the peers and input generators in ISKRA_SHARED_DIR/bench. The exit
+status is 1 if any answers differ.
 """
 
 import argparse
 import json
 import math
-import os
-import subprocess
+import re
+import statistics
+import sys
 import tempfile
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache, partial
-from pathlib import Path
 
-HERE = Path(__file__).resolve().parent
-ROOT = HERE.parents[1]
-SHARED = Path(os.environ.get("ISKRA_SHARED_DIR", ROOT.parent / "shared"))
-TABLE_ROWS = {"dense": 2_000_000, "sales": 8_000_000, "bike": 5_000_000}
+import rows
+from runs import (
+    BIN,
+    DATA,
+    HERE,
+    SHARED,
+    Command,
+    Line,
+    iskra,
+    lines,
+    mpirun,
+    peer,
+    python,
+    table,
+    timed,
+)
+
+PEERS = "polars", "duckdb", "sklearn", "lightgbm", "xgboost"
+# Iskra's job, the arguments of the shared peers.py, the tolerance of the answer, and the target.
+TARGETS = [
+    *((f"read {name}", "read", 0, 2) for name in ("dense", "sales", "bike")),
+    ("group/district sales", "group", 0, 2),
+    ("group/owner sales", "group", 0, 2),
+    ("reduce/1000", "reduce --keys 1000", 0, 2),
+    ("reduce/10000000", "reduce --keys 10000000", 0, 2),
+    ("sort", "sort", 0, 2),
+    ("join", "join --rows 10000000", 0, 2),
+    ("sgd dense", "sgd", 1e-9, 10),
+    ("logistic dense", "logistic", 1e-5, 2),
+    ("tree bike", "tree --depth 10 --bins 32", 0.01, 3),
+    ("gbt dense", "gbt --repeat 1", 0.002, 2),
+    ("predict dense", "predict", 0, 2),
+]
+WORKFLOWS = [
+    ("bike-sharing", "bike.py", "bike/hour.csv", 200),
+    ("titanic", "titanic.py", "titanic/titanic.csv", 200),
+    ("brooklyn", "brooklyn.py", "brooklyn/sales.csv", 100),
+]
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("words", nargs="*")
-parser.add_argument("--data", type=Path, default=ROOT / "build" / "data", help="for the inputs")
+parser.add_argument("--reuse-peers", action="store_true", help="for tuning: their last times")
 args = parser.parse_args()
-
-Command = list[str | Path]
+disagreements: list[str] = []
 
 
 @dataclass
-class Outcome:
-    peer: str
-    peer_seconds: float
-    seconds: float
-    remark: str = ""
+class Row:
+    name: str
+    peer: Line
+    own: Line
+    target: int = 0
 
     @property
     def ratio(self) -> float:
-        return self.peer_seconds / self.seconds
+        return float(self.peer["seconds"] / self.own["seconds"])
 
-
-def run(command: Command, **environment: str) -> str:
-    return subprocess.run(
-        command, env=os.environ | environment, check=True, capture_output=True, text=True
-    ).stdout
-
-
-def timed(command: Command, repeat: int = 1, **environment: str) -> tuple[float, str]:
-    """The best time of a whole process, and its output."""
-    times = []
-    for _ in range(repeat):
-        start = time.perf_counter()
-        output = run(command, **environment)
-        times.append(time.perf_counter() - start)
-    return min(times), output
-
-
-@cache
-def python() -> Path:
-    return Path(run(["bash", SHARED / "bench" / "install_peers"]).split()[-1])
-
-
-def java() -> dict[str, str]:
-    home = python().parents[1] / "lib" / "jvm"
-    return {"JAVA_HOME": str(home), "PYSPARK_PYTHON": str(python()), "SPARK_LOCAL_IP": "127.0.0.1"}
-
-
-def table(kind: str) -> Path:
-    path: Path = args.data / f"{kind}.csv"
-    if not path.exists():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        run([python(), SHARED / "bench" / "make_data.py", kind, str(TABLE_ROWS[kind]), path])
-    return path
-
-
-def iskra(program: str, *arguments: str | Path, ranks: int = 2) -> Command:
-    launcher: Command = ["mpirun", "--allow-run-as-root", "-np", str(ranks)]
-    return [*launcher, ROOT / "build" / "bin" / program, *arguments]
-
-
-def job(line: str, tolerance: float = 0, part: str = "") -> Outcome:
-    """A job of peers.py; its result must be within `tolerance` of the fastest peer's."""
-    words: Command = [table(w[:-4]) if w.endswith(".csv") else w for w in line.split()]
-    script = HERE / "shaped_peers.py" if "--shape" in words else SHARED / "bench" / "peers.py"
-    peer, own = (
-        min(
-            (
-                entry
-                for entry in map(json.loads, run(command).splitlines())
-                if part in entry["peer"]
-            ),
-            key=lambda entry: entry["seconds"],
+    def __str__(self) -> str:
+        both = self.peer, self.own
+        times = [
+            f"{1000 * line['seconds']:{'.3g' if line['seconds'] < 0.1 else '.0f'}}" for line in both
+        ]
+        last = (
+            [str(self.target)] if self.target else [f"{line['memory'] / 1e6:.0f}" for line in both]
         )
-        for command in ([python(), script, *words], iskra("iskra-bench", *words))
-    )
-    if not math.isclose(own["result"], peer["result"], rel_tol=tolerance):
-        raise SystemExit(f"{line}: the results differ: {own}, {peer}")
-    return Outcome(peer["peer"].split("/")[0], peer["seconds"], own["seconds"])
+        return (
+            f"| {' | '.join([self.name, self.peer['peer'], *times, f'{self.ratio:.2f}', *last])} |"
+        )
 
 
-def workflow(program: str, script: str, data: str) -> Outcome:
-    path = SHARED / "data" / data
-    spark, _ = timed([python(), SHARED / "reference" / script, path], 1, **java())
-    with tempfile.TemporaryDirectory() as out:
-        own, _ = timed(iskra(program, path, "--split", "modulo", "--out", out), repeat=3)
-    return Outcome("Spark", spark, own)
+def chosen(name: str) -> bool:
+    return not args.words or any(re.search(word, name) for word in args.words)
 
 
-def spark_boosting() -> Outcome:
-    arguments: Command = [table("dense"), "--repeat", "1"]
-    spark = json.loads(run([python(), SHARED / "bench" / "spark.py", "gbt", *arguments], **java()))
-    own = json.loads(run(iskra("iskra-bench", "spark-gbt", *arguments)))
-    return Outcome("Spark", spark["seconds"], own["seconds"])
+def beside(name: str, theirs: list[Line], own: Line, tolerance: float, target: int = 0) -> Row:
+    row = Row(name, min(theirs, key=lambda line: line["seconds"]), own, target)
+    expected = row.peer.get("result", math.nan)
+    if not math.isnan(expected) and not math.isclose(own["result"], expected, rel_tol=tolerance):
+        disagreements.append(f"{name}: Iskra gives {own['result']}, {row.peer['peer']} {expected}")
+    print(row, file=sys.stderr, flush=True)
+    return row
 
 
-def describe(kind: str) -> Outcome:
-    """Beside the fastest peer's bare read."""
-    read = job(f"read {kind}.csv")
-    own, _ = timed([ROOT / "build" / "bin" / "iskra", "describe", table(kind)], repeat=3)
-    return Outcome(f"{read.peer}, read only", read.peer_seconds, own)
+def peers_on(name: str, jobs: list[str]) -> list[Line]:
+    saved = DATA / f"{name}.peers.json"
+    known: list[Line] = json.loads(saved.read_text()) if saved.exists() else []
+    due = [job for job in jobs if not args.reuse_peers or all(job != line["job"] for line in known)]
+    known = [line for line in known if line["job"] not in due]
+    for library in (*PEERS, "memory"):
+        learns = library not in ("polars", "duckdb")
+        offered = [
+            job
+            for job in due
+            if (job in rows.WITHOUT_PEER) == (library == "memory")
+            and (
+                library == "memory"
+                or job.startswith("stage.")
+                or job.startswith(("learn.", "points.")) == learns
+            )
+        ]
+        known += peer(library, table(name), offered) if offered else []
+    saved.write_text(json.dumps(known))
+    return known
 
 
-def train() -> Outcome:
+def wide() -> Iterator[Row]:
+    for name, all_jobs in rows.JOBS.items():
+        runs = [
+            (suffix, flags, [job for job in offered if chosen(f"{job} on {name}{suffix}")])
+            for suffix, flags, offered in (
+                ("", [], all_jobs),
+                (", AVX2", ["--avx2"], rows.WITH_AVX2.get(name, [])),
+            )
+        ]
+        wanted = sorted({job for _, _, jobs in runs for job in jobs})
+        theirs = peers_on(name, wanted) if wanted else []
+        for suffix, flags, jobs in runs:
+            # A process for each family, so that one's input is not counted as another's memory.
+            for family in sorted({job.partition(".")[0] for job in jobs}):
+                own = iskra(table(name), [job for job in jobs if job.startswith(family)] + flags)
+                for job, line in own.items():
+                    rivals = [rival for rival in theirs if rival["job"] == job]
+                    yield beside(
+                        f"{job} on {name}{suffix}", rivals, line, rows.tolerance(job, name)
+                    )
+
+
+def command_line(command: str, name: str, folder: str) -> Row:
+    """Whole processes."""
+    file, model = table(name), f"{folder}/model.json"
     settings = [f"--set={entry}" for entry in ("maxIter=100", "maxDepth=6", "maxBins=255")]
-    with tempfile.TemporaryDirectory() as out:
-        peer, auc = timed([python(), HERE / "train_peer.py", table("dense"), f"{out}/peer"])
-        options = ["--label=label", "--test-fraction=0.2", f"--out={out}/own", "--json", *settings]
-        own, output = timed([ROOT / "build" / "bin" / "iskra", "train", table("dense"), *options])
-    remark = f"AUC {json.loads(output)['metrics']['auc']:.4f}, peer {float(auc):.4f}"
-    return Outcome("Polars and LightGBM", peer, own, remark)
-
-
-def bike_scaling() -> Outcome:
-    with tempfile.TemporaryDirectory() as out:
-        peaks = Path(out) / "peaks"
-        one, _ = timed(iskra("bike-sharing", table("bike"), "--out", out, ranks=1))
-        command = iskra("bike-sharing", table("bike"), "--out", out)
-        command[4:4] = ["/usr/bin/time", "--append", "--format=%M", f"--output={peaks}"]
-        two, _ = timed(command)
-        gigabytes = sum(map(int, peaks.read_text().split())) * 1024 / 1e9
-    return Outcome("1 rank", one, two, f"{gigabytes:.2f} GB over both ranks")
-
-
-def spilling(operation: str) -> Outcome:
-    """Ten times the budget of both ranks."""
-    command = iskra("probe", operation, str(10 * 2 * (256 << 20) // 16))
-    in_memory, expected = timed(command, repeat=2)
-    spilled, output = timed(command, repeat=2, ISKRA_MEMORY="256M")
-    digest, peak, _ = map(int, output.split())
-    if digest != int(expected.split()[0]):
-        raise SystemExit(f"{operation}: spilling changed the result")
-    return Outcome("in memory", in_memory, spilled, f"peak {peak >> 20} MiB a rank")
-
-
-def rows() -> Iterator[tuple[str, Callable[[], Outcome]]]:
-    exact = ["reduce --keys 1000", "reduce --keys 100000", "reduce --keys 10000000", "sort"]
-    exact.append("join --rows 10000000")
-    for shape in ("text", "skewed", "sorted"):
-        for line in ("reduce --keys 2000000", "sort", "join"):
-            exact.append(f"{line} --rows 10000000 --shape {shape}")
-    for line in exact:
-        yield line, partial(job, line)
-    for line, tolerance in {
-        "sgd dense.csv": 1e-9,
-        "tree bike.csv --depth 10 --bins 32": 0.01,
-    }.items():
-        yield line, partial(job, line, tolerance)
-    yield (
-        "bike-sharing, whole process",
-        partial(workflow, "bike-sharing", "bike.py", "bike/hour.csv"),
+    arguments: dict[str, Command] = {
+        "describe": [file, "--json"],
+        "train": [
+            file,
+            "--label=label",
+            "--test-fraction=0.2",
+            "--out",
+            model,
+            "--json",
+            *settings,
+        ],
+        "predict": [model, file, "--out", f"{folder}/own.csv"],
+        "evaluate": [model, file, "--json"],
+    }
+    theirs = timed([python(), HERE / "peers" / "commands.py", command, file, folder], 2)
+    own = timed([BIN / "iskra", command, *arguments[command]], 2)
+    if command == "predict":
+        with open(f"{folder}/own.csv") as written:
+            result = sum(1 for _ in written) - 1
+    else:
+        report = json.loads(own.output)
+        result = report["rows"] if command == "describe" else report["metrics"]["auc"]
+    ranks = 1 if name.endswith("1k") else 2
+    return beside(
+        f"iskra {command} on {name}",
+        [
+            vars(theirs)
+            | {
+                "peer": "polars" if command == "describe" else "lightgbm",
+                "result": float(theirs.output),
+            }
+        ],
+        vars(own) | {"result": result, "memory": ranks * own.memory},
+        rows.tolerance("command.", name),
     )
-    yield "bike-sharing, 5M rows", bike_scaling
-    for kind in TABLE_ROWS:
-        yield f"read {kind}.csv", partial(job, f"read {kind}.csv")
-        yield f"iskra describe {kind}.csv, whole process", partial(describe, kind)
-    yield "logistic dense.csv", partial(job, "logistic dense.csv", 1e-5)
-    yield "gbt dense.csv", partial(job, "gbt dense.csv --repeat 1", 0.002)
-    yield "predict dense.csv", partial(job, "predict dense.csv")
-    yield "iskra train dense.csv, whole process", train
-    yield "boosting dense.csv by Spark's algorithm", spark_boosting
-    for name, data in (("titanic", "titanic/titanic.csv"), ("brooklyn", "brooklyn/sales.csv")):
-        yield f"{name}, whole process", partial(workflow, name, f"{name}.py", data)
-    for key in ("district", "owner"):
-        yield f"group sales.csv by {key}", partial(job, "group sales.csv", part=key)
-    for operation in ("sort", "reduce", "join"):
-        yield f"{operation}, 5 GiB with ISKRA_MEMORY=256M", partial(spilling, operation)
+
+
+def commands() -> Iterator[Row]:
+    for name, wanted in rows.COMMANDS.items():
+        if any(chosen(f"iskra {command} on {name}") for command in wanted):
+            with tempfile.TemporaryDirectory(dir=table(name).parent) as folder:
+                yield from (command_line(command, name, folder) for command in wanted)
+
+
+def targets() -> Iterator[Row]:
+    for entry, arguments, tolerance, target in TARGETS:
+        job, _, name = entry.partition(" ")
+        if chosen(title := f"target.{job}{name and ' on '}{name}"):
+            file = table(name or "dense")
+            words = arguments.split()
+            theirs = lines([python(), SHARED / "bench" / "peers.py", words[0], file, *words[1:]])
+            theirs = [line for line in theirs if "group" not in job or job[5:] in line["peer"]]
+            own = iskra(file, [f"target.{job}"])[f"target.{job}"]
+            yield beside(
+                title,
+                [line | {"peer": line["peer"].split("/")[0]} for line in theirs],
+                own,
+                tolerance,
+                target,
+            )
+    for program, script, data, target in WORKFLOWS:
+        if chosen(title := f"workflow.{program}"):
+            path, java = SHARED / "data" / data, python().parents[1] / "lib" / "jvm"
+            spark = timed(
+                [python(), SHARED / "reference" / script, path],
+                JAVA_HOME=str(java),
+                PYSPARK_PYTHON=str(python()),
+                SPARK_LOCAL_IP="127.0.0.1",
+            )
+            with tempfile.TemporaryDirectory() as out:
+                whole = timed(mpirun(program, path, "--split", "modulo", "--out", out), 3)
+            yield beside(title, [vars(spark) | {"peer": "spark"}], vars(whole), 0, target)
+
+
+def print_table(title: str, last: list[str], measured: list[Row]) -> None:
+    if measured:
+        header = ["Job", "Peer", "Peer, ms", "Iskra, ms", "Ratio", *last]
+        print(f"\n{title}\n\n| {' | '.join(header)} |\n|{' --- |' * len(header)}")
+        print(*sorted(measured, key=lambda row: row.ratio), sep="\n")
 
 
 def main() -> None:
-    chosen = [row for row in rows() if not args.words or any(word in row[0] for word in args.words)]
-    outcomes = [(name, measure()) for name, measure in chosen]
-    print("| Job | Peer | Peer, s | Iskra, s | Ratio | |\n| --- | --- | --- | --- | --- | --- |")
-    for name, got in sorted(outcomes, key=lambda entry: entry[1].ratio):
-        figures = f"{got.peer_seconds:.3f} | {got.seconds:.3f} | {got.ratio:.2f}"
-        print(f"| `{name}` | {got.peer} | {figures} | {got.remark} |")
+    measured = [*wide(), *commands()]
+    print_table("The targets:", ["Target"], list(targets()))
+    if rivalled := [row for row in measured if row.peer["peer"] != "memory"]:
+        mean = statistics.geometric_mean(row.ratio for row in rivalled)
+        losses = sum(row.ratio < 1 for row in rivalled)
+        title = f"{len(rivalled)} jobs, with a geometric mean ratio of {mean:.2f}; {losses} are below 1:"
+        print_table(title, ["Peer, MB", "Iskra, MB"], rivalled)
+    alone = [row for row in measured if row.peer["peer"] == "memory"]
+    print_table(
+        "Jobs with no peer, beside copying 16 bytes a row:", ["Peer, MB", "Iskra, MB"], alone
+    )
+    sys.exit("\n".join(disagreements) or None)
 
 
 if __name__ == "__main__":

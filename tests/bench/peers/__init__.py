@@ -1,0 +1,1 @@
+"""The wide benchmark's jobs, as each peer does them."""
