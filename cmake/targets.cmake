@@ -30,6 +30,8 @@ function(iskra_add_library name)
     PRIVATE src)
   # Each instruction set compiles every kernel again, so only those that matter are built.
   target_compile_definitions(iskra_${name} PRIVATE "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4)")
+  # Neither changes a value, and both let loops over doubles be vectorised.
+  target_compile_options(iskra_${name} PRIVATE -fno-math-errno -fno-trapping-math)
   target_link_libraries(iskra_${name}
     PRIVATE hwy::hwy nlohmann_json::nlohmann_json $<BUILD_INTERFACE:FastFloat::fast_float>)
   install(TARGETS iskra_${name} EXPORT iskra-targets)

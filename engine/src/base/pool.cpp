@@ -71,6 +71,16 @@ void release(void* block, std::size_t bytes) noexcept {
   pool.warmBytes += size;
 }
 
+bool shrink(void* block, std::size_t bytes, std::size_t keptBytes) noexcept {
+  if (keptBytes < kSmallestPooled) return false;
+  const std::size_t kept = roundUp(keptBytes, kAlignment);
+  if (const std::size_t end = roundUp(bytes, kAlignment); kept < end) {
+    instance().warm.give(std::bit_cast<std::size_t>(block) + kept, end - kept);
+    instance().warmBytes += end - kept;
+  }
+  return true;
+}
+
 std::size_t idleBytes() { return instance().warmBytes; }
 
 void trim() {

@@ -50,7 +50,27 @@ SampleRate SampleRate::between(double from, double to) {
   return rate;
 }
 
+// A few copies are always written and only the right number kept, which saves a branch.
+void SampleRate::draw(RowRandom& random, std::uint32_t first, std::size_t count,
+                      Buffer<std::uint32_t>& rows) const {
+  constexpr std::size_t kUsual = 4;
+  std::size_t size = rows.size();
+  for (std::uint32_t row = first; row < first + count; ++row) {
+    const std::size_t times = copies(random.next());
+    if (size + times + kUsual > rows.size()) rows.resize(size + times + kUsual + count);
+    std::fill_n(rows.data() + size, kUsual, row);
+    if (times > kUsual) std::fill_n(rows.data() + size, times, row);
+    size += times;
+  }
+  rows.truncate(size);
+}
+
 std::size_t SampleRate::poisson(double draw) const {
+  // Most draws of a small mean end here, without a branch to mispredict.
+  constexpr std::size_t kFirst = 6;
+  std::size_t count = 0;
+  for (std::size_t i = 0; i < kFirst; ++i) count += cumulative_[i] <= draw ? 1 : 0;
+  if (count < kFirst) return fewest_ + count;
   const auto above = std::upper_bound(cumulative_.begin(), cumulative_.end(), draw);
   return fewest_ + static_cast<std::size_t>(above - cumulative_.begin());
 }

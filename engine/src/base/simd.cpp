@@ -47,28 +47,26 @@ void descend(const std::int64_t* level, int levels, const std::uint64_t* words, 
   }
 }
 
-// The compiler vectorises the next two for each target.
-void descendNumbers(const std::int64_t* level, int levels, const double* numbers, std::size_t size,
-                    std::uint32_t* positions) {
-  std::array<std::uint64_t, 512> words;  // NOLINT(*-member-init)
-  for (std::size_t start = 0; start < size; start += words.size()) {
-    const std::size_t count = std::min(words.size(), size - start);
-    for (std::size_t i = 0; i < count; ++i) words[i] = orderedWord(numbers[start + i]);
-    descend(level, levels, words.data(), count, positions + start);
+// Only where the first and the last byte both fit is the rest compared.
+std::size_t findText(std::string_view text, std::string_view part) {
+  const hn::CappedTag<std::uint8_t, 64> d;
+  const auto* const bytes = reinterpret_cast<const std::uint8_t*>(text.data());
+  const std::size_t last = part.size() - 1;
+  const auto fits = [&](std::size_t start, std::size_t offset) HWY_ATTR {
+    return hn::Eq(hn::LoadU(d, bytes + start + offset),
+                  hn::Set(d, static_cast<std::uint8_t>(part[offset])));
+  };
+  std::size_t start = 0;
+  for (; start + last + hn::Lanes(d) <= text.size(); start += hn::Lanes(d)) {
+    std::uint64_t bits = 0;
+    hn::StoreMaskBits(d, hn::And(fits(start, 0), fits(start, last)),
+                      reinterpret_cast<std::uint8_t*>(&bits));
+    for (; bits != 0; bits &= bits - 1) {
+      const std::size_t at = start + static_cast<std::size_t>(std::countr_zero(bits));
+      if (last < 2 || text.substr(at, part.size()) == part) return at;
+    }
   }
-}
-
-/// Of the words with the bits of `flip` inverted, which turns signed order into unsigned.
-void extremes(const std::uint64_t* words, std::size_t size, std::uint64_t flip,
-              std::uint64_t* range) {
-  std::uint64_t least = words[0] ^ flip;
-  std::uint64_t greatest = least;
-  for (std::size_t i = 0; i < size; ++i) {
-    least = std::min(least, words[i] ^ flip);
-    greatest = std::max(greatest, words[i] ^ flip);
-  }
-  range[0] = least ^ flip;
-  range[1] = greatest ^ flip;
+  return text.find(part, start);
 }
 
 }  // namespace iskra::simd::HWY_NAMESPACE
@@ -78,12 +76,48 @@ HWY_AFTER_NAMESPACE();
 namespace iskra::simd {
 
 HWY_EXPORT(descend);
-HWY_EXPORT(descendNumbers);
-HWY_EXPORT(extremes);
+HWY_EXPORT(findText);
+
+namespace {
+
+Width widthOfTargets() {
+  const std::int64_t targets = hwy::SupportedTargets();
+  return (targets & HWY_AVX3) != 0   ? Width::kAvx512
+         : (targets & HWY_AVX2) != 0 ? Width::kAvx2
+                                     : Width::kBase;
+}
+
+Width& chosenWidth() {
+  static Width chosen = widthOfTargets();
+  return chosen;
+}
+
+template <typename T, typename WordOf = std::identity>
+auto rangeOf(std::span<const T> values, WordOf wordOf = {}) {
+  using Word = std::remove_cvref_t<std::invoke_result_t<WordOf, T>>;
+  struct Range {
+    Word least;
+    Word greatest;
+  };
+  const Range range = fold(values.size(), Range{wordOf(values[0]), wordOf(values[0])},
+                           [all = values.data(), wordOf](Range seen, std::size_t i) {
+                             const Word word = wordOf(all[i]);
+                             return Range{word < seen.least ? word : seen.least,
+                                          word > seen.greatest ? word : seen.greatest};
+                           });
+  return std::pair(range.least, range.greatest);
+}
+
+}  // namespace
+
+Width width() { return chosenWidth(); }
 
 std::int64_t supportedTargets() { return hwy::SupportedTargets(); }
 
-void restrictTargets(std::int64_t targets) { hwy::DisableTargets(~targets); }
+void restrictTargets(std::int64_t targets) {
+  hwy::DisableTargets(~targets);
+  chosenWidth() = widthOfTargets();
+}
 
 void sort(std::span<std::uint64_t> words) {
   static const hwy::Sorter kSorter;
@@ -91,16 +125,20 @@ void sort(std::span<std::uint64_t> words) {
 }
 
 std::pair<std::uint64_t, std::uint64_t> minAndMax(std::span<const std::uint64_t> words) {
-  std::array<std::uint64_t, 2> range{};
-  HWY_DYNAMIC_DISPATCH(extremes)(words.data(), words.size(), 0, range.data());
-  return {range[0], range[1]};
+  return rangeOf(words);
 }
 
 std::pair<std::int64_t, std::int64_t> minAndMax(std::span<const std::int64_t> words) {
-  std::array<std::uint64_t, 2> range{};
-  HWY_DYNAMIC_DISPATCH(extremes)
-  (reinterpret_cast<const std::uint64_t*>(words.data()), words.size(), kSignBit, range.data());
-  return {range[0], range[1]};
+  return rangeOf(words);
+}
+
+std::pair<double, double> minAndMax(std::span<const double> numbers) {
+  const auto [least, greatest] = rangeOf(numbers, [](double x) { return orderedWord(x); });
+  return {fromOrderedWord(least), fromOrderedWord(greatest)};
+}
+
+std::size_t find(std::string_view text, std::string_view part) {
+  return part.empty() ? 0 : HWY_DYNAMIC_DISPATCH(findText)(text, part);
 }
 
 BoundSearch::BoundSearch(std::span<const std::uint64_t> sortedBounds) {
@@ -121,8 +159,13 @@ void BoundSearch::countBelow(std::span<const std::uint64_t> words, std::uint32_t
 }
 
 void BoundSearch::countBelow(std::span<const double> numbers, std::uint32_t* counts) const {
-  HWY_DYNAMIC_DISPATCH(descendNumbers)
-  (nodes_.data(), levels_, numbers.data(), numbers.size(), counts);
+  std::array<std::uint64_t, 512> words;  // NOLINT(*-member-init)
+  for (std::size_t start = 0; start < numbers.size(); start += words.size()) {
+    const std::size_t count = std::min(words.size(), numbers.size() - start);
+    fill(words.data(), count,
+         [some = numbers.data() + start](std::size_t i) { return orderedWord(some[i]); });
+    countBelow(std::span(words).first(count), counts + start);
+  }
 }
 
 }  // namespace iskra::simd

@@ -31,19 +31,25 @@ Call withLength(const Call& call, std::size_t length) {
 }
 
 void reduceInPlace(std::span<std::int64_t> values, MPI_Op operation, MPI_Comm comm) {
-  forEachSlice(values, [&](std::int64_t* slice, int count) {
-    MPI_Allreduce(MPI_IN_PLACE, slice, count, MPI_INT64_T, operation, comm);
+  forEachSlice(values, [&](std::int64_t* slice, int length) {
+    MPI_Allreduce(MPI_IN_PLACE, slice, length, MPI_INT64_T, operation, comm);
   });
 }
 
 void broadcastInPlace(std::span<std::byte> bytes, int root, MPI_Comm comm) {
-  forEachSlice(bytes,
-               [&](std::byte* slice, int count) { MPI_Bcast(slice, count, MPI_BYTE, root, comm); });
+  forEachSlice(
+      bytes, [&](std::byte* slice, int length) { MPI_Bcast(slice, length, MPI_BYTE, root, comm); });
 }
 
 void receiveInto(std::span<std::byte> bytes, int source, MPI_Comm comm) {
-  forEachSlice(bytes, [&](std::byte* slice, int count) {
-    MPI_Recv(slice, count, MPI_BYTE, source, 0, comm, MPI_STATUS_IGNORE);
+  forEachSlice(bytes, [&](std::byte* slice, int length) {
+    MPI_Recv(slice, length, MPI_BYTE, source, 0, comm, MPI_STATUS_IGNORE);
+  });
+}
+
+void sendFrom(ByteView bytes, int target, MPI_Comm comm) {
+  forEachSlice(bytes, [&](const std::byte* slice, int length) {
+    MPI_Send(slice, length, MPI_BYTE, target, 0, comm);
   });
 }
 
@@ -121,6 +127,7 @@ Communicator::Verdict Communicator::compare(const Call& call,
   const double start = MPI_Wtime();
   reduceInPlace(least, MPI_MIN, handle_->comm);
   secondsWaiting_ += MPI_Wtime() - start;
+  ++traffic_.collectives;
 
   Verdict verdict{.error = {}, .sameCall = least[0] == ~least[1]};
   if (least[2] != kNone) {
@@ -160,6 +167,7 @@ std::optional<std::string> Communicator::leave(std::optional<Failure> failure) {
 Bytes Communicator::broadcastFrom(int root, ByteView bytes) {
   std::uint64_t size = bytes.size();
   MPI_Bcast(&size, 1, MPI_UINT64_T, root, handle_->comm);
+  count(size);
   Bytes copy = receiveBuffer(size);
   if (rank_ == root) std::ranges::copy(bytes, copy.begin());
   broadcastInPlace(copy, root, handle_->comm);
@@ -173,6 +181,7 @@ Bytes Communicator::broadcast(const Call& call, ByteView bytes) {
 
 std::vector<std::uint64_t> Communicator::sizesOfAll(std::uint64_t size) {
   std::vector<std::uint64_t> sizes(static_cast<std::size_t>(size_));
+  count(sizes.size() * sizeof size);
   MPI_Allgather(&size, 1, MPI_UINT64_T, sizes.data(), 1, MPI_UINT64_T, handle_->comm);
   return sizes;
 }
@@ -180,6 +189,7 @@ std::vector<std::uint64_t> Communicator::sizesOfAll(std::uint64_t size) {
 Gathered Communicator::allGather(const Call& call, ByteView bytes) {
   agree(call);
   Gathered all = gatherBuffer(sizesOfAll(bytes.size()));
+  count(all.bytes.size());
   std::ranges::copy(bytes, slotOf(all, rank_).begin());
   if (all.bytes.size() > kSliceLength) {
     for (int rank = 0; rank < size_; ++rank) {
@@ -202,24 +212,46 @@ Gathered Communicator::gatherToRoot(const Call& call, ByteView bytes) {
   agree(call);
   const std::vector<std::uint64_t> sizes = sizesOfAll(bytes.size());
   if (rank_ != 0) {
-    forEachSlice(bytes, [&](const std::byte* slice, int count) {
-      MPI_Send(slice, count, MPI_BYTE, 0, 0, handle_->comm);
-    });
+    count(bytes.size());
+    sendFrom(bytes, 0, handle_->comm);
     return {};
   }
   Gathered all = gatherBuffer(sizes);
+  count(all.bytes.size());
   std::ranges::copy(bytes, all.bytes.begin());
   for (int rank = 1; rank < size_; ++rank) receiveInto(slotOf(all, rank), rank, handle_->comm);
   return all;
 }
 
+void Communicator::funnel(const Call& call, FunctionRef<void(ByteView)> receive,
+                          FunctionRef<ByteView()> send) {
+  agree(call);
+  for (int distance = 1; distance < size_; distance *= 2) {
+    std::uint64_t size = 0;
+    if ((rank_ & distance) != 0) {
+      const ByteView bytes = send();
+      count(size = bytes.size());
+      MPI_Send(&size, 1, MPI_UINT64_T, rank_ - distance, 0, handle_->comm);
+      return sendFrom(bytes, rank_ - distance, handle_->comm);
+    }
+    if (rank_ + distance >= size_) continue;
+    MPI_Recv(&size, 1, MPI_UINT64_T, rank_ + distance, 0, handle_->comm, MPI_STATUS_IGNORE);
+    count(size);
+    Bytes bytes = receiveBuffer(size);
+    receiveInto(bytes, rank_ + distance, handle_->comm);
+    receive(bytes);
+  }
+}
+
 void Communicator::sumInPlace(const Call& call, std::span<std::int64_t> values) {
   agree(withLength(call, values.size()));
+  count(2 * values.size_bytes());
   reduceInPlace(values, MPI_SUM, handle_->comm);
 }
 
 void Communicator::maxInPlace(const Call& call, std::span<std::int64_t> values) {
   agree(withLength(call, ~values.size()));
+  count(2 * values.size_bytes());
   reduceInPlace(values, MPI_MAX, handle_->comm);
 }
 
@@ -231,6 +263,7 @@ void Communicator::sumShares(const Call& call, std::span<const std::int64_t> val
     fail("{}: {} values are more than ranks can sum at once", call.name, values.size());
   }
   const std::vector<int> counts(shareSizes.begin(), shareSizes.end());
+  count(values.size_bytes() + share.size_bytes());
   MPI_Reduce_scatter(values.data(), share.data(), counts.data(), MPI_INT64_T, MPI_SUM,
                      handle_->comm);
 }
@@ -239,20 +272,22 @@ void Communicator::exchange(const Call& call, std::span<const ByteView> outgoing
                             FunctionRef<void(Bytes)> receive) {
   agree(call);
   std::vector<std::uint64_t> sizes;
-  for (const ByteView bytes : outgoing) sizes.push_back(bytes.size());
+  for (const ByteView bytes : outgoing)
+    count(2 * sizeof sizes[0] + sizes.emplace_back(bytes.size()));
   MPI_Alltoall(MPI_IN_PLACE, 1, MPI_UINT64_T, sizes.data(), 1, MPI_UINT64_T, handle_->comm);
 
   std::vector<MPI_Request> sends;
   for (int target = 0; target < size_; ++target) {
     forEachSlice(
-        outgoing[static_cast<std::size_t>(target)], [&](const std::byte* slice, int count) {
-          MPI_Isend(slice, count, MPI_BYTE, target, 0, handle_->comm, &sends.emplace_back());
+        outgoing[static_cast<std::size_t>(target)], [&](const std::byte* slice, int length) {
+          MPI_Isend(slice, length, MPI_BYTE, target, 0, handle_->comm, &sends.emplace_back());
         });
   }
   // Each rank starts with a different peer, so that no sender serves all at once.
   for (int step = 0; step < size_; ++step) {
     const int source = (rank_ + step) % size_;
     Bytes bytes = receiveBuffer(sizes[static_cast<std::size_t>(source)]);
+    count(bytes.size());
     receiveInto(bytes, source, handle_->comm);
     if (!bytes.empty()) receive(std::move(bytes));
   }

@@ -1,8 +1,12 @@
 #include "frame/aggregators.hpp"
 
+#include "frame/grouper.hpp"
 #include "frame/kernels.hpp"
-#include "iskra/base/key.hpp"
+#include "frame/steady_sum.hpp"
+#include "iskra/base/simd.hpp"
 #include "iskra/frame/functions.hpp"
+#include "iskra/rdd/actions.hpp"
+#include "iskra/rdd/statistics.hpp"
 
 namespace iskra {
 namespace detail {
@@ -11,6 +15,7 @@ namespace {
 using std::int64_t;
 
 // Each state is a few words, with `add` for a value, `merge` for a later state, and `result`.
+// Some have `addAll` for many values, some of which may be the zeros of null rows.
 
 struct Count {
   using Input = void;
@@ -28,6 +33,10 @@ struct IntegerSum {
   int64_t count = 0;
 
   void add(int64_t value) { merge({static_cast<std::uint64_t>(value), value >> 63, 1}); }
+  void addAll(std::span<const int64_t> values, int64_t present) {
+    const Int128 sum = sumBatch(values);
+    merge({static_cast<std::uint64_t>(sum), static_cast<int64_t>(sum >> 64), present});
+  }
   void merge(const IntegerSum& later) {
     low += later.low;
     high += later.high + (low < later.low ? 1 : 0);
@@ -43,16 +52,25 @@ struct IntegerSum {
 template <bool Mean>
 struct DoubleSum {
   using Input = double;
-  double sum = 0;
+  SteadySum sum;
   int64_t count = 0;
 
-  void add(double value) { merge({value, 1}); }
+  void add(double value) {
+    sum.add(value);
+    ++count;
+  }
+  // Where batches end depends on the data alone, so each may be rounded.
+  void addAll(std::span<const double> values, int64_t present) {
+    sum.add(wideSumOf(values).value());
+    count += present;
+  }
   void merge(const DoubleSum& later) {
-    sum += later.sum;
+    sum.merge(later.sum);
     count += later.count;
   }
   std::optional<double> result() const {
-    return count > 0 ? std::optional(Mean ? sum / static_cast<double>(count) : sum) : std::nullopt;
+    return count > 0 ? std::optional(sum.value() / (Mean ? static_cast<double>(count) : 1))
+                     : std::nullopt;
   }
 };
 
@@ -86,6 +104,10 @@ struct Extreme {
   int64_t seen = 0;
 
   void add(T value) { merge({value, 1}); }
+  void addAll(std::span<const T> values) {
+    const auto [least, greatest] = simd::minAndMax(values);
+    add(Sign > 0 ? greatest : least);
+  }
   void merge(const Extreme& later) {
     if (later.seen != 0 && (seen == 0 || Sign * compareKeys(later.best, best) > 0)) *this = later;
   }
@@ -101,6 +123,8 @@ class WordAggregator final : public Aggregator {
   std::vector<DataType> stateTypes() const override {
     return std::vector(kWords, DataType::kInteger);
   }
+  bool isExact() const override { return !std::is_same_v<State, Variance>; }
+  std::size_t bytesPerGroup() const override { return sizeof(State); }
   void resize(std::size_t groups) override { states_.resize(groups); }
 
   void add(RowNumbers groups, const ColumnData& values) override {
@@ -115,8 +139,21 @@ class WordAggregator final : public Aggregator {
       for (std::size_t row = 0; row < groups.size(); ++row) addRow(row);
       return;
     }
-    for (std::size_t row = 0; row < groups.size(); ++row) {
-      if (!values.isNull(row)) addRow(row);
+    forEachRow(presentRows(values), addRow);
+  }
+
+  void addAll(const ColumnPtr& column) override {
+    using Input = typename State::Input;
+    State& state = states_[0];
+    const auto present = static_cast<int64_t>(column->size - countRows(column->nulls));
+    if constexpr (std::is_void_v<Input>) {
+      state.merge({present});
+    } else if constexpr (requires { state.addAll({}, present); }) {
+      state.addAll(valuesOf<Input>(*column), present);
+    } else if constexpr (requires { state.addAll({}); }) {
+      if (present > 0) state.addAll(valuesOf<Input>(*withoutNulls(column)));
+    } else {
+      Aggregator::addAll(column);
     }
   }
 
@@ -131,7 +168,7 @@ class WordAggregator final : public Aggregator {
   }
 
   void appendStates(std::size_t first, std::size_t count,
-                    std::vector<ColumnPtr>& columns) const override {
+                    std::vector<ColumnPtr>& columns) override {
     for (std::size_t word = 0; word < kWords; ++word) {
       Buffer<int64_t> values;
       values.generate(count, [states = &states_[first], word](std::size_t i) {
@@ -144,7 +181,7 @@ class WordAggregator final : public Aggregator {
     }
   }
 
-  ColumnPtr results(std::size_t first, std::size_t count) const override {
+  ColumnPtr results(std::size_t first, std::size_t count) override {
     ColumnBuilder column(result_);
     for (const State& state : std::span(states_).subspan(first, count))
       addCell(column, state.result());
@@ -164,7 +201,7 @@ class TextExtreme final : public Aggregator {
   explicit TextExtreme(bool greatest) : greatest_(greatest) {}
 
   DataType resultType() const override { return DataType::kString; }
-  std::vector<DataType> stateTypes() const override { return {DataType::kString}; }
+  std::size_t bytesPerGroup() const override { return 2 * sizeof best_[0]; }
   void resize(std::size_t groups) override { best_.resize(groups); }
 
   void add(RowNumbers groups, const ColumnData& values) override {
@@ -175,16 +212,7 @@ class TextExtreme final : public Aggregator {
     }
   }
 
-  void merge(RowNumbers groups, std::span<const ColumnPtr> states) override {
-    add(groups, *states[0]);
-  }
-
-  void appendStates(std::size_t first, std::size_t count,
-                    std::vector<ColumnPtr>& columns) const override {
-    columns.push_back(results(first, count));
-  }
-
-  ColumnPtr results(std::size_t first, std::size_t count) const override {
+  ColumnPtr results(std::size_t first, std::size_t count) override {
     ColumnBuilder column(DataType::kString);
     for (const auto& best : std::span(best_).subspan(first, count)) addCell(column, best);
     return column.finish();
@@ -193,6 +221,39 @@ class TextExtreme final : public Aggregator {
  private:
   bool greatest_;
   std::vector<std::optional<std::string>> best_;
+};
+
+/// Unlike the others, this one does not skip nulls.
+class First final : public Aggregator {
+ public:
+  explicit First(DataType type) : type_(type), values_(type) {}
+
+  DataType resultType() const override { return type_; }
+  std::size_t bytesPerGroup() const override {
+    return sizeof(int64_t) + textBytes_ / std::max<std::size_t>(1, values_.size());
+  }
+
+  void resize(std::size_t groups) override {
+    if (groups == 0) *this = First(type_);
+  }
+
+  void add(RowNumbers groups, const ColumnData& values) override {
+    const Buffer<std::uint32_t> rows = firstRowsOf(groups, values_.size());
+    values_.addFrom(values, rows);
+    if (type_ == DataType::kString || type_ == DataType::kVector)
+      textBytes_ += heapBytes(values) / values.size * rows.size();
+  }
+
+  ColumnPtr results(std::size_t first, std::size_t count) override {
+    if (first == 0) finished_ = values_.finish();
+    return count == finished_->size ? finished_ : gather(finished_, rowRange(first, count));
+  }
+
+ private:
+  DataType type_;
+  ColumnBuilder values_;
+  ColumnPtr finished_;
+  std::size_t textBytes_ = 0;
 };
 
 template <typename State>
@@ -214,6 +275,7 @@ std::unique_ptr<Aggregator> Aggregator::make(Aggregate kind, DataType input,
   using enum DataType;
   if (kind == Aggregate::kCount || kind == Aggregate::kCountDistinct)
     return ofWords<Count>(kInteger);
+  if (kind == Aggregate::kFirst) return std::make_unique<First>(input);
   if (input == kVector) fail("{} is of vectors, which have no order or sum", printable(name));
   switch (kind) {
     case Aggregate::kSum:

@@ -34,6 +34,11 @@ std::optional<bool> booleanFrom(std::string_view text) {
 
 template <DataType To>
 bool fromText(const ColumnData& in, std::size_t row, ColumnBuilder& out) {
+  if constexpr (To == kInteger || To == kDouble) {
+    if (addIfSet(out, io::parseBare<std::conditional_t<To == kDouble, double, std::int64_t>>(
+                          in.text(row))))
+      return true;
+  }
   const std::string_view text = io::trimSpaces(in.text(row));
   if constexpr (To == kBoolean) {
     return addIfSet(out, booleanFrom(text));
@@ -49,16 +54,8 @@ bool fromText(const ColumnData& in, std::size_t row, ColumnBuilder& out) {
   }
 }
 
-bool toText(const ColumnData& in, std::size_t row, ColumnBuilder& out) {
-  std::string text;
-  in.appendText(row, text);
-  out.addText(text);
-  return true;
-}
-
-/// For conversions that can fail, or have text on one side.
+/// For conversions that can fail.
 Converter rowConverter(DataType from, DataType to) {
-  if (to == kString) return toText;
   if (from == kString && to != kVector) {
     return to == kBoolean   ? fromText<kBoolean>
            : to == kInteger ? fromText<kInteger>
@@ -91,13 +88,15 @@ Kernel loopKernel(DataType to, Convert convert) {
   };
 }
 
-/// For conversions between numbers, booleans and times that cannot fail.
+/// For conversions that cannot fail.
 Kernel directKernel(DataType from, DataType to) {
   using std::int64_t;
   if (from == kNull)
     return [to](std::span<const ColumnPtr> in, const RecordBatch&) {
       return constantColumn(null, to, in[0]->size);
     };
+  if (to == kString)
+    return [](std::span<const ColumnPtr> in, const RecordBatch&) { return in[0]->toTexts(); };
   const bool whole = from == kInteger || from == kBoolean;
   if (whole && to == kDouble)
     return loopKernel<int64_t>(to, [](int64_t x) { return static_cast<double>(x); });
@@ -139,6 +138,13 @@ Bound detail::castTo(Bound bound, DataType type, bool orNull, const std::string&
     fail("{} is of type {}, which cannot be cast to {}", inQuotes(name), typeName(bound.type),
          typeName(type));
   const auto kernel = [=](std::span<const ColumnPtr> in, const RecordBatch& batch) {
+    if (in[0]->type == kDouble && type == kInteger) {
+      const double* const values = in[0]->doubles.data();
+      if (!simd::any(batch.rows,
+                     [values](std::size_t row) { return !(std::abs(values[row]) < 0x1p63); }))
+        return detail::mapAllRows(
+            type, in, [values](std::size_t row) { return static_cast<std::int64_t>(values[row]); });
+    }
     ColumnBuilder out(type);
     for (std::size_t row = 0; row < batch.rows; ++row) {
       if (!in[0]->isNull(row) && convert(*in[0], row, out)) continue;

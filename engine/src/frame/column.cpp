@@ -89,36 +89,16 @@ DataType commonType(DataType a, DataType b, std::string_view user) {
 
 namespace detail {
 
-ColumnData withNullsOf(DataType type, std::span<const ColumnPtr> inputs) {
-  ColumnData result{.type = type, .size = inputs.front()->size};
-  for (const ColumnPtr& input : inputs) {
-    if (!result.hasNulls()) result.nulls = input->nulls;
-    for (std::size_t word = 0; word < input->nulls.size(); ++word)
-      result.nulls[word] |= input->nulls[word];
-  }
-  return result;
-}
-
-ColumnPtr finishColumn(ColumnData column) {
-  for (std::size_t word = 0; word < column.nulls.size(); ++word) {
-    for (std::uint64_t bits = column.nulls[word]; bits != 0; bits &= bits - 1) {
-      const std::size_t row = 64 * word + static_cast<std::size_t>(std::countr_zero(bits));
-      if (column.type == kDouble) {
-        column.doubles[row] = 0;
-      } else {
-        column.integers[row] = 0;
-      }
-    }
-  }
-  return share(std::move(column));
-}
-
-ColumnPtr evaluateRows(const Bound& bound, const RecordBatch& batch, RowNumbers rows) {
+ColumnPtr evaluateWhere(const Bound& bound, const RecordBatch& batch, const Mask& wanted) {
+  if (!anyRow(wanted)) return constantColumn(null, bound.type, batch.rows);
+  if (!bound.fallible) return bound.evaluate(batch);
+  const Buffer<std::uint32_t> rows = rowsOf(wanted);
   if (rows.size() == batch.rows) return bound.evaluate(batch);
-  if (rows.empty()) return ColumnBuilder(bound.type).finish();
   RecordBatch inputs{batch.rows, std::vector<ColumnPtr>(batch.columns.size()), batch.origin};
   for (const std::size_t index : bound.inputs) inputs.columns[index] = batch.columns[index];
-  return bound.evaluate(inputs.gather(rows));
+  Buffer<std::uint32_t> positions(batch.rows, 0);
+  for (std::uint32_t i = 0; i < rows.size(); ++i) positions[rows[i]] = i;
+  return gather(bound.evaluate(inputs.gather(rows)), positions);
 }
 
 Bound lazyKernel(DataType type, const std::vector<Bound>& arguments,
@@ -162,7 +142,7 @@ std::string callName(std::string_view function, const std::vector<Column>& argum
 }
 
 Column typedFunction(std::string name, DataType result, std::vector<Column> arguments,
-                     std::vector<DataType> types, Kernel kernel) {
+                     std::vector<DataType> types, Kernel kernel, bool fallible) {
   if (arguments.size() != types.size()) fail("{} needs {} columns", printable(name), types.size());
   return {
       name, [=](Scope& scope) {
@@ -170,7 +150,7 @@ Column typedFunction(std::string name, DataType result, std::vector<Column> argu
         for (std::size_t i = 0; i < arguments.size(); ++i) {
           bounds.push_back(coerce(arguments[i].bind(scope), types[i], name, arguments[i].name()));
         }
-        return applyKernel(result, std::move(bounds), kernel, true);
+        return applyKernel(result, std::move(bounds), kernel, fallible);
       }};
 }
 

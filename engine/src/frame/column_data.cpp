@@ -1,10 +1,7 @@
 #include "iskra/frame/column_data.hpp"
 
-#include <fmt/compile.h>
-
-#include <numeric>
-
-#include "io/scalars.hpp"
+#include "frame/masks.hpp"
+#include "iskra/base/vectorized.hpp"
 
 namespace iskra {
 namespace {
@@ -13,21 +10,27 @@ using enum DataType;
 
 template <typename T>
 Buffer<T> pick(const Buffer<T>& values, RowNumbers rows) {
-  Buffer<T> picked;
-  picked.generate(rows.size(), [all = values.data(), rows](std::size_t i) { return all[rows[i]]; });
+  Buffer<T> picked(rows.size());
+  T* const out = picked.data();
+  const T* const all = values.data();
+  const std::uint32_t* const at = rows.data();
+  const std::size_t count = rows.size();
+#pragma GCC unroll 8
+  for (std::size_t i = 0; i < count; ++i) out[i] = all[at[i]];
   return picked;
 }
 
-// Picking most of the texts only renumbers them; picking few copies them, so the rest can be freed.
+// Picking many of the texts only renumbers them; picking few copies them, so the rest can be freed.
 void gatherTexts(const ColumnData& source, RowNumbers rows, ColumnData& result) {
-  if (2 * rows.size() >= source.texts->size()) {
+  if (8 * rows.size() >= source.texts->size()) {
     result.texts = source.texts;
     if (source.codes.empty()) return result.codes.append(rows);
     result.codes = pick(source.codes, rows);
     return;
   }
   Texts texts;
-  for (const std::uint32_t row : rows) texts.add(source.text(row));
+  texts.reserve(rows.size(), source.texts->bytes() / source.texts->size() * rows.size());
+  for (const std::uint32_t row : rows) texts.add(source.text(row), source.texts->limit());
   result.texts = std::make_shared<const Texts>(std::move(texts));
 }
 
@@ -56,27 +59,6 @@ Value ColumnData::value(std::size_t row) const {
   }
 }
 
-void ColumnData::appendText(std::size_t row, std::string& out) const {
-  switch (type) {
-    case kBoolean: out += integers[row] != 0 ? "true" : "false"; return;
-    case kDouble: return io::appendDouble(out, doubles[row]);
-    case kString: out += text(row); return;
-    case kDate: return io::appendDate(out, integers[row]);
-    case kTimestamp: return io::appendTimestamp(out, integers[row]);
-    case kVector: break;
-    default: out += fmt::format_int(integers[row]).c_str(); return;
-  }
-  std::string positions;
-  std::string values;
-  forEachActive(row, [&](std::size_t slot, double x) {
-    positions += fmt::format("{}{}", values.empty() ? "" : ",", slot);
-    if (!values.empty()) values += ',';
-    io::appendDouble(values, x);
-  });
-  out += isSparse() ? fmt::format("({},[{}],[{}])", width, positions, values)
-                    : fmt::format("[{}]", values);
-}
-
 ColumnPtr doubleColumn(Buffer<double> values) {
   const std::size_t size = values.size();
   return share({.type = kDouble, .size = size, .doubles = std::move(values)});
@@ -94,16 +76,54 @@ ColumnPtr denseVectorColumn(std::vector<ColumnPtr> slots) {
 }
 
 ColumnPtr constantColumn(const Value& value, DataType type, std::size_t size) {
-  ColumnBuilder one(type);
-  one.add(value);
-  return gather(one.finish(), Buffer<std::uint32_t>(size, 0));
+  ColumnBuilder builder(type);
+  builder.add(value);
+  const ColumnPtr one = builder.finish();
+  if (type == kString || type == kVector) return gather(one, Buffer<std::uint32_t>(size, 0));
+  ColumnData column{.type = type, .size = size};
+  const auto repeat = [size](auto& values, auto first) {
+    values.resize(size);
+    simd::fill(values.data(), size, [first](std::size_t) { return first; });
+  };
+  type == kDouble ? repeat(column.doubles, one->doubles[0])
+                  : repeat(column.integers, one->integers[0]);
+  if (value.isNull()) column.nulls = detail::allRows(size);
+  return share(std::move(column));
+}
+
+ColumnPtr textColumn(Texts texts, Buffer<std::uint64_t> nulls) {
+  const std::size_t size = texts.size();
+  return share({.type = kString,
+                .size = size,
+                .nulls = std::move(nulls),
+                .texts = std::make_shared<const Texts>(std::move(texts))});
+}
+
+ColumnData withNullsOf(DataType type, std::span<const ColumnPtr> inputs) {
+  ColumnData result{.type = type, .size = inputs.front()->size};
+  for (const ColumnPtr& input : inputs) {
+    if (!result.hasNulls()) result.nulls = input->nulls;
+    for (std::size_t word = 0; word < input->nulls.size(); ++word)
+      result.nulls[word] |= input->nulls[word];
+  }
+  return result;
+}
+
+ColumnPtr finishColumn(ColumnData column) {
+  if (!detail::anyRow(column.nulls)) column.nulls = {};
+  if (column.type == kDouble) {
+    detail::forEachRow(column.nulls, [&](std::size_t row) { column.doubles[row] = 0; });
+  } else {
+    detail::forEachRow(column.nulls, [&](std::size_t row) { column.integers[row] = 0; });
+  }
+  return share(std::move(column));
 }
 
 ColumnPtr gather(const ColumnPtr& column, RowNumbers rows) {
   const ColumnData& source = *column;
   if (source.isSparse()) {
     ColumnBuilder builder(kVector);
-    for (const std::uint32_t row : rows) builder.addFrom(source, row);
+    builder.addFrom(source, rows);
     return builder.finish();
   }
   ColumnData result{.type = source.type, .size = rows.size(), .width = source.width};
@@ -116,9 +136,7 @@ ColumnPtr gather(const ColumnPtr& column, RowNumbers rows) {
   } else {
     result.integers = pick(source.integers, rows);
   }
-  for (std::size_t i = 0; source.hasNulls() && i < rows.size(); ++i) {
-    if (source.isNull(rows[i])) result.setNull(i);
-  }
+  if (source.hasNulls()) result.nulls = detail::pickBits(source.nulls, rows);
   return share(std::move(result));
 }
 
@@ -172,6 +190,24 @@ void ColumnBuilder::addFrom(const ColumnData& source, std::size_t row) {
   }
 }
 
+void ColumnBuilder::addFrom(const ColumnData& source, RowNumbers rows) {
+  if (column_.type == kVector) {
+    for (const std::uint32_t row : rows) addFrom(source, row);
+    return;
+  }
+  for (std::size_t i = 0; source.hasNulls() && i < rows.size(); ++i) {
+    if (source.isNull(rows[i])) nullRows_.emplace(column_.size + i);
+  }
+  column_.size += rows.size();
+  const auto add = [rows](auto& to, const auto& from) {
+    to.generate(rows.size(), [all = from.data(), rows](std::size_t i) { return all[rows[i]]; });
+  };
+  if (column_.type != kString)
+    return column_.type == kDouble ? add(column_.doubles, source.doubles)
+                                   : add(column_.integers, source.integers);
+  for (const std::uint32_t row : rows) texts_.add(source.text(row), source.texts->limit());
+}
+
 ColumnPtr ColumnBuilder::finish() {
   ColumnData column = std::exchange(column_, {.type = column_.type});
   if (column.type == kString)
@@ -211,9 +247,7 @@ RecordBatch RecordBatch::gather(RowNumbers selected) const {
 
 RecordBatch RecordBatch::slice(std::size_t first, std::size_t count) const {
   if (count == rows) return *this;
-  Buffer<std::uint32_t> selected(count);
-  std::iota(selected.begin(), selected.end(), first);
-  return gather(selected);
+  return gather(detail::rowRange(first, count));
 }
 
 std::string RecordBatch::locate(std::size_t row) const {

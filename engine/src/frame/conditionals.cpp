@@ -1,49 +1,53 @@
-#include <numeric>
-
 #include "frame/kernels.hpp"
 #include "iskra/frame/functions.hpp"
 
 namespace iskra::functions {
 namespace {
 
-/// Assembles a column from pieces, each of which covers some of the rows still open.
+using namespace detail;
+
+/// Assembles a column from pieces of its own length, each of which gives some of the rows.
 class Patchwork {
  public:
-  explicit Patchwork(std::size_t rows) : open_(rows), sources_(rows, {kNoPiece, 0}) {
-    std::iota(open_.begin(), open_.end(), 0);
+  Patchwork(DataType type, std::size_t rows) : type_(type), rows_(rows), open_(allRows(rows)) {}
+
+  /// The rows that no piece has given yet. They stay null.
+  const Mask& open() const { return open_; }
+
+  void cover(Mask rows, ColumnPtr piece) {
+    if (!anyRow(rows)) return;
+    open_ = open_ - rows;
+    pieces_.emplace_back(std::move(rows), std::move(piece));
   }
 
-  RowNumbers open() const { return open_; }
-
-  /// Closes the open rows for which `take(i)` holds, and returns them.
-  template <typename Take>
-  Buffer<std::uint32_t> close(const Take& take) {
-    Buffer<std::uint32_t> taken;
-    Buffer<std::uint32_t> left;
-    for (std::size_t i = 0; i < open_.size(); ++i) (take(i) ? taken : left).emplace(open_[i]);
-    open_ = std::move(left);
-    return taken;
-  }
-
-  /// Row `rows[i]` takes `piece[i]`, until a later piece covers it.
-  void cover(RowNumbers rows, ColumnPtr piece) {
-    for (std::size_t i = 0; i < rows.size(); ++i) sources_[rows[i]] = {pieces_.size(), i};
-    pieces_.push_back(std::move(piece));
-  }
-
-  ColumnPtr finish(DataType type) const {
-    ColumnBuilder result(type);
-    for (const auto& [piece, row] : sources_)
-      piece == kNoPiece ? result.addNull() : result.addFrom(*pieces_[piece], row);
-    return result.finish();
+  ColumnPtr finish() const {
+    if (pieces_.empty()) return constantColumn(null, type_, rows_);
+    if (pieces_.size() == 1 && !anyRow(open_)) return pieces_[0].second;
+    if (type_ == DataType::kString || type_ == DataType::kVector) return finishByRow();
+    ColumnData result = *pieces_[0].second;
+    result.nulls = open_;
+    for (const auto& [rows, piece] : pieces_) {
+      if (&rows != &pieces_[0].first) copyRows(rows, *piece, result);
+      result.nulls = result.nulls | (rows & nullRows(*piece));
+    }
+    return finishColumn(std::move(result));
   }
 
  private:
-  static constexpr std::size_t kNoPiece = ~std::size_t{0};
+  ColumnPtr finishByRow() const {
+    Buffer<const ColumnData*> sources(rows_, nullptr);
+    for (const auto& [rows, piece] : pieces_)
+      forEachRow(rows, [&, source = piece.get()](std::size_t row) { sources[row] = source; });
+    ColumnBuilder result(type_);
+    for (const ColumnData* source : sources)
+      source != nullptr ? result.addFrom(*source, result.size()) : result.addNull();
+    return result.finish();
+  }
 
-  Buffer<std::uint32_t> open_;
-  Buffer<std::pair<std::size_t, std::size_t>> sources_;
-  std::vector<ColumnPtr> pieces_;
+  DataType type_;
+  std::size_t rows_;
+  Mask open_;
+  std::vector<std::pair<Mask, ColumnPtr>> pieces_;
 };
 
 Column caseOf(const std::vector<Column>& parts) {
@@ -59,44 +63,41 @@ Column caseOf(const std::vector<Column>& parts) {
                   coerce(parts[i].bind(scope), DataType::kBoolean, "when", parts[i].name()));
               results.push_back(parts[i + 1]);
             }
-            const std::vector<Bound> values = detail::bindAlike(scope, results, name);
+            const std::vector<Bound> values = bindAlike(scope, results, name);
             std::vector<Bound> all = values;
             all.insert(all.end(), conditions.begin(), conditions.end());
-            return detail::lazyKernel(values[0].type, all, [=](const RecordBatch& batch) {
-              Patchwork result(batch.rows);
+            return lazyKernel(values[0].type, all, [=](const RecordBatch& batch) {
+              Patchwork result(values[0].type, batch.rows);
               for (std::size_t i = 0; i < values.size(); ++i) {
-                const ColumnPtr holds = detail::evaluateRows(conditions[i], batch, result.open());
-                const auto rows =
-                    result.close([&](std::size_t row) { return holds->integers[row] != 0; });
-                result.cover(rows, detail::evaluateRows(values[i], batch, rows));
+                const Mask rows =
+                    result.open() & trueRows(*evaluateWhere(conditions[i], batch, result.open()));
+                result.cover(rows, evaluateWhere(values[i], batch, rows));
               }
-              return result.finish(values[0].type);
+              return result.finish();
             });
           }};
 }
 
-Column extreme(std::string_view function, const std::vector<Column>& columns, int sign) {
-  const std::string name = detail::callName(function, columns);
-  return {
-      name, [=](Scope& scope) {
-        const std::vector<Bound> bounds = detail::bindAlike(scope, columns, name);
-        return applyKernel(
-            bounds[0].type, bounds,
-            [sign](std::span<const ColumnPtr> in, const RecordBatch& batch) {
-              ColumnBuilder result(in[0]->type);
-              for (std::size_t row = 0; row < batch.rows; ++row) {
-                const ColumnData* best = in[0].get();
-                for (const ColumnPtr& other : in.subspan(1)) {
-                  if (other->isNull(row)) continue;
-                  if (best->isNull(row) ||
-                      sign * std::clamp(detail::compareCells(*other, row, *best, row), -1, 1) > 0)
-                    best = other.get();
-                }
-                result.addFrom(*best, row);
-              }
-              return result.finish();
-            });
-      }};
+Column extreme(std::string_view function, const std::vector<Column>& columns, Operator beats) {
+  const std::string name = callName(function, columns);
+  return {name, [=](Scope& scope) {
+            const std::vector<Bound> bounds = bindAlike(scope, columns, name);
+            const DataType type = bounds[0].type;
+            return applyKernel(type, bounds,
+                               [type, compare = comparisonFor(beats)](std::span<const ColumnPtr> in,
+                                                                      const RecordBatch& batch) {
+                                 ColumnPtr best = in[0];
+                                 for (const ColumnPtr& other : in.subspan(1)) {
+                                   Patchwork better(type, batch.rows);
+                                   better.cover(trueRows(*compare(std::array{other, best}, batch)) |
+                                                    nullRows(*best),
+                                                other);
+                                   better.cover(better.open(), best);
+                                   best = better.finish();
+                                 }
+                                 return best;
+                               });
+          }};
 }
 
 }  // namespace
@@ -114,24 +115,26 @@ Column When::otherwise(const Operand& value) const { return when(lit(true), valu
 When when(const Column& condition, const Operand& value) { return When({condition, value}); }
 
 Column coalesce(const std::vector<Column>& columns) {
-  const std::string name = detail::callName("coalesce", columns);
+  const std::string name = callName("coalesce", columns);
   return {name, [=](Scope& scope) {
-            const std::vector<Bound> values = detail::bindAlike(scope, columns, name);
-            return detail::lazyKernel(values[0].type, values, [values](const RecordBatch& batch) {
-              Patchwork result(batch.rows);
+            const std::vector<Bound> values = bindAlike(scope, columns, name);
+            return lazyKernel(values[0].type, values, [values](const RecordBatch& batch) {
+              Patchwork result(values[0].type, batch.rows);
               for (const Bound& value : values) {
-                ColumnPtr piece = detail::evaluateRows(value, batch, result.open());
-                if (piece->size == batch.rows && !piece->hasNulls()) return piece;
-                result.cover(result.open(), piece);
-                result.close([&](std::size_t row) { return !piece->isNull(row); });
+                const ColumnPtr piece = evaluateWhere(value, batch, result.open());
+                result.cover(result.open() - nullRows(*piece), piece);
               }
-              return result.finish(values[0].type);
+              return result.finish();
             });
           }};
 }
 
-Column greatest(const std::vector<Column>& columns) { return extreme("greatest", columns, 1); }
-Column least(const std::vector<Column>& columns) { return extreme("least", columns, -1); }
+Column greatest(const std::vector<Column>& columns) {
+  return extreme("greatest", columns, Operator::kGreater);
+}
+Column least(const std::vector<Column>& columns) {
+  return extreme("least", columns, Operator::kLess);
+}
 Column asc(const Column& column) { return column.asc(); }
 Column desc(const Column& column) { return column.desc(); }
 

@@ -118,7 +118,8 @@ ColumnPtr convertStrings(const Cells& cells, const NullValue& nullValue) {
       anyNull = isNull[i] = true;
       texts.add({});
     } else {
-      cell.text.data() == unescaped.data() ? texts.add(cell.text) : texts.addPadded(cell.text);
+      texts.add(cell.text,
+                cell.text.end() + (cell.text.data() == unescaped.data() ? 0 : Texts::kSlack));
     }
   }
   for (std::size_t row = 0; anyNull && row < cells.size; ++row) {

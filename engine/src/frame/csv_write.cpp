@@ -1,84 +1,29 @@
 #include <cstdio>
 #include <filesystem>
+#include <numeric>
 
-#include "io/scalars.hpp"
+#include "frame/csv_format.hpp"
 #include "iskra/frame/csv.hpp"
+#include "rdd/hosts.hpp"
 
 namespace iskra {
 namespace {
-
-class CsvFormatter {
- public:
-  explicit CsvFormatter(const CsvWriteOptions& options) : options_(options) {
-    // Other delimiters too, so that a reader that has to find ours is not misled.
-    for (const char special : {options.delimiter, '"', '\r', '\n', ',', ';', '\t', '|'})
-      special_.at(static_cast<unsigned char>(special)) = true;
-  }
-
-  void appendHeader(const Names& names, std::string& out) const {
-    for (const std::string& name : names) {
-      const std::size_t start = out.size();
-      out += name;
-      quoteIfNeeded(out, start);
-      out += &name == &names.back() ? '\n' : options_.delimiter;
-    }
-  }
-
-  void appendRows(const RecordBatch& batch, std::string& out) const {
-    for (std::size_t row = 0; row < batch.rows; ++row) {
-      const std::size_t rowStart = out.size();
-      for (const ColumnPtr& column : batch.columns) {
-        const std::size_t start = out.size();
-        if (column->isNull(row)) {
-          out += options_.nullValue;
-        } else {
-          column->appendText(row, out);
-          if (column->type >= DataType::kString || options_.delimiter == '.' ||
-              options_.delimiter == '-')
-            quoteIfNeeded(out, start);
-        }
-        out += options_.delimiter;
-      }
-      out.back() = '\n';
-      // A row of bare delimiters would be skipped as blank.
-      if (out.size() - rowStart == batch.columns.size()) out.insert(rowStart, "\"\"");
-    }
-  }
-
- private:
-  void quoteIfNeeded(std::string& out, std::size_t start) const {
-    const std::string_view text = std::string_view(out).substr(start);
-    const bool plain =
-        !text.empty() && text != options_.nullValue && io::trimSpaces(text).size() == text.size() &&
-        std::ranges::none_of(text,
-                             [&](char next) { return special_[static_cast<unsigned char>(next)]; });
-    if (plain) return;
-    const std::string copy(text);
-    out.resize(start);
-    out += '"';
-    for (const char next : copy) out.append(next == '"' ? 2 : 1, next);
-    out += '"';
-  }
-
-  const CsvWriteOptions& options_;
-  std::array<bool, 256> special_{};
-};
 
 /// Collective: passes every text to `write` on rank 0, in order, a batch at a time.
 void sendToRoot(detail::Node& texts, FunctionRef<void(ByteView)> write) {
   detail::Job& job = texts.job();
   const Call call = texts.call("writing");
   for (int partition = 0; partition < texts.layout().size(); ++partition) {
-    Stream<std::string> own(texts.layout().owner(partition) == job.rank() ? texts.read(partition)
-                                                                          : AnyStream());
+    Stream<Bytes> own(texts.layout().owner(partition) == job.rank() ? texts.read(partition)
+                                                                    : AnyStream());
     for (std::int64_t more = 1; more != 0;) {
-      std::string text;
+      Bytes text;
       job.runLocal(call, [&] {
-        const Batch<std::string> batch = own.next();
+        const Batch<Bytes> batch = own.next();
         more = batch ? 1 : 0;
-        for (const std::string& piece : batch) text += piece;
+        for (const Bytes& piece : batch) text.append(piece);
       });
-      const Gathered all = job.comm().gatherToRoot(call, asBytes(text));
+      const Gathered all = job.comm().gatherToRoot(call, text);
       job.runLocal(call, [&] {
         if (job.rank() == 0) write(all.bytes);
       });
@@ -87,59 +32,88 @@ void sendToRoot(detail::Node& texts, FunctionRef<void(ByteView)> write) {
   }
 }
 
-class StandardOutput final : public io::ByteSink {
-  void write(ByteView bytes) override {
-    check(bytes.empty() || std::fwrite(bytes.data(), bytes.size(), 1, stdout) == 1);
-  }
-  void finish() override { check(std::fflush(stdout) == 0); }
+/// Collective: each rank writes its own partitions of `texts` into `file`, after its first `start`
+/// bytes.
+void writeInPlace(const Rdd<Bytes>& texts, const std::vector<std::uint64_t>& sizes,
+                  const std::string& file, const std::string& name, std::uint64_t start) {
+  std::vector<std::uint64_t> offsets(sizes.size());
+  std::exclusive_scan(sizes.begin(), sizes.end(), offsets.begin(), start);
+  std::optional<File> own;
+  texts.node()->scan("writing", [&](int partition, AnyStream pieces) {
+    if (!own) own.emplace(File::update(file, name));
+    std::uint64_t offset = offsets[static_cast<std::size_t>(partition)];
+    for (const Bytes& piece : Stream<Bytes>(std::move(pieces)))
+      own->write(std::exchange(offset, offset + piece.size()), piece);
+    partition == texts.node()->layout().owned().back() ? own->sync() : own->startSync();
+  });
+}
 
-  static void check(bool written) {
-    if (!written) fail("cannot write to standard output: {}", std::strerror(errno));
+/// Collective.
+bool allHostsReach(const Context& context, const std::string& file) {
+  try {
+    context.job().hosts().checkShared(std::filesystem::path(file).parent_path(), "");
+    return true;
+  } catch (const Error&) {
+    return false;
   }
-};
+}
+
+void checkPrinted(bool printed) {
+  if (!printed) fail("cannot write to standard output: {}", std::strerror(errno));
+}
 
 }  // namespace
 
 void writeCsvFile(const DataFrame& data, const std::string& path, const CsvWriteOptions& options) {
-  io::OutputStep output(data.context(), path);
+  const Context& context = data.context();
+  io::OutputStep output(context, path);
   if (output.isDone()) return;
-  const CsvFormatter formatter(options);
-  const auto texts = data.batches().map([&formatter](const RecordBatch& batch) {
-    std::string text;
-    formatter.appendRows(batch, text);
-    return text;
-  });
-  texts.cache().count();
+  const detail::CsvFormatter formatter(options);
+  const Bytes header = formatter.header(data.columns());
+  const auto texts =
+      data.batches()
+          .map([&formatter](const RecordBatch& batch) { return formatter.rows(batch); })
+          .cache();
+  const auto sizes = texts
+                         .mapPartitions([](Stream<Bytes>& pieces) {
+                           std::array<std::uint64_t, 1> size{};
+                           for (const Bytes& piece : pieces) size[0] += piece.size();
+                           return size;
+                         })
+                         .collect();
 
   std::unique_ptr<io::ByteSink> sink;
-  data.context().onRoot([&] {
+  const auto write = [&](ByteView bytes) {
+    sink ? sink->write(bytes)
+         : checkPrinted(bytes.empty() || std::fwrite(bytes.data(), bytes.size(), 1, stdout) == 1);
+  };
+  const std::string draft = context.onRoot([&] {
     std::error_code absent;
-    if (!options.overwrite && std::filesystem::exists(path, absent)) {
+    if (!options.overwrite && std::filesystem::exists(path, absent))
       fail("{} already exists; choose another path, or pass {{.overwrite = true}}",
            printable(path));
-    }
-    sink = path.empty() ? std::make_unique<StandardOutput>()
-                        : io::ByteSink::into(output.start().create(), options.compression);
-    std::string header;
-    if (options.header) formatter.appendHeader(data.columns(), header);
-    sink->write(asBytes(header));
+    const AtomicOutput* const file = path.empty() ? nullptr : &output.start();
+    if (file != nullptr) sink = io::ByteSink::into(file->create(), options.compression);
+    write(header);
+    return file != nullptr ? file->draft() : "";
   });
-  sendToRoot(*texts.node(), [&](ByteView bytes) { sink->write(bytes); });
-  output.publish([&] { sink->finish(); });
+  if (!draft.empty() && options.compression == Compression::kNone &&
+      allHostsReach(context, draft)) {
+    writeInPlace(texts, sizes, draft, printable(path), header.size());
+  } else {
+    sendToRoot(*texts.node(), write);
+  }
+  output.publish([&] { sink ? sink->finish().sync() : checkPrinted(std::fflush(stdout) == 0); });
 }
 
 void DataFrame::writeCsv(const std::string& folder, const CsvWriteOptions& options) const {
   if (schema().empty()) fail("writeCsv: the DataFrame has no columns; select at least one");
-  const CsvFormatter formatter(options);
+  const detail::CsvFormatter formatter(options);
+  const Bytes header = formatter.header(columns());
   const auto writePartition = [&](AnyStream partition, io::ByteSink& file) {
-    std::string text;
-    if (options.header) formatter.appendHeader(columns(), text);
-    for (const RecordBatch& batch : Stream<RecordBatch>(std::move(partition))) {
-      formatter.appendRows(batch, text);
-      file.write(asBytes(text));
-      text.clear();
-    }
-    file.write(asBytes(text));
+    file.write(header);
+    for (const RecordBatch& batch : Stream<RecordBatch>(std::move(partition)))
+      file.write(formatter.rows(batch));
   };
   io::writeFolder(
       *batches().node(), folder, {options.overwrite, options.compression}, ".csv",

@@ -12,6 +12,7 @@ struct DataFrame::State {
   std::optional<Rdd<RecordBatch>> cached{};
   /// Each partition's first row, then the total.
   std::vector<std::int64_t> offsets{};
+  std::function<DataFrame(std::int64_t)> start{};
 };
 
 namespace {
@@ -93,8 +94,19 @@ DataFrame DataFrame::cache() const {
 
 DataFrame DataFrame::checkpoint() const {
   state_->source = [saved = ownStep(batches()).checkpoint()](const Needed&) { return saved; };
+  state_->start = nullptr;
   if (state_->cached) state_->cached = ownStep(state_->source({})).cache();
   return *this;
+}
+
+DataFrame DataFrame::withShortCut(std::function<DataFrame(std::int64_t)> start) const {
+  state_->start = std::move(start);
+  return *this;
+}
+
+DataFrame DataFrame::startingWith(std::int64_t count) const {
+  constexpr std::int64_t kFew = 50'000;
+  return state_->start && !state_->cached && count <= kFew ? state_->start(count) : *this;
 }
 
 DataFrame DataFrame::unpersist() const {
@@ -196,22 +208,18 @@ DataFrame DataFrame::drop(const Names& names) const {
 DataFrame DataFrame::filter(const Column& condition) const {
   Scope scope(schema());
   const Bound test = coerce(condition.bind(scope), DataType::kBoolean, "filter", condition.name());
-  return {
-      context(), schema(), [parent = *this, test](const Needed& needed) {
-        return detail::batchesFor(parent, {test}, needed)
-            .flatMap([test, needed](RecordBatch batch) {
-              const ColumnPtr holds = test.evaluate(batch);
-              const auto rows = detail::rowsWhere(
-                  batch.rows,
-                  [flags = holds->integers.data()](std::size_t row) { return flags[row] != 0; });
-              for (std::size_t i = 0; i < needed.size(); ++i) {
-                if (!needed[i]) batch.columns[i] = nullptr;
-              }
-              return rows.empty()
-                         ? std::nullopt
-                         : std::optional(rows.size() == batch.rows ? batch : batch.gather(rows));
-            });
-      }};
+  return {context(), schema(), [parent = *this, test](const Needed& needed) {
+            return detail::batchesFor(parent, {test}, needed)
+                .flatMap([test, needed](RecordBatch batch) {
+                  const auto rows = detail::rowsOf(detail::trueRows(*test.evaluate(batch)));
+                  for (std::size_t i = 0; i < needed.size(); ++i) {
+                    if (!needed[i]) batch.columns[i] = nullptr;
+                  }
+                  return rows.empty() ? std::nullopt
+                                      : std::optional(
+                                            rows.size() == batch.rows ? batch : batch.gather(rows));
+                });
+          }};
 }
 
 DataFrame DataFrame::conform(const std::vector<DataType>& types,

@@ -1,5 +1,6 @@
 #include <chrono>
 
+#include "frame/kernels.hpp"
 #include "iskra/frame/functions.hpp"
 
 namespace iskra::functions {
@@ -8,8 +9,16 @@ namespace chrono = std::chrono;
 
 chrono::sys_days dayOf(Date date) { return chrono::sys_days(chrono::days(date.days)); }
 
-Column calendarPart(std::string name, const Column& date, int (*part)(chrono::year_month_day)) {
-  return udf([part](Date value) { return part(dayOf(value)); }, std::move(name))(date);
+template <typename Part>
+Column calendarPart(std::string_view name, const Column& date, Part part) {
+  const auto kernel = [part](std::span<const ColumnPtr> in, const RecordBatch&) {
+    return detail::mapAllRows(DataType::kInteger, in,
+                              [part, days = in[0]->integers.data()](std::size_t row) {
+                                return std::int64_t{part(dayOf({days[row]}))};
+                              });
+  };
+  return detail::typedFunction(detail::callName(name, {date}), DataType::kInteger, {date},
+                               {DataType::kDate}, kernel, false);
 }
 
 Column clockPart(std::string name, const Column& time, std::int64_t secondsEach,

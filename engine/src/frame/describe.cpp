@@ -38,10 +38,14 @@ struct Tally {
   }
 };
 
-/// A quick way to tell that most texts are no number.
-bool hasSpaceInside(std::string_view text) {
+/// A quick way to tell that most texts are no number: of words, only "inf" and "nan" are.
+bool mayBeNumber(std::string_view text) {
+  if (text.size() < 2) return true;
+  const auto [first, second] = std::pair(text[0] | 0x20, text[1] | 0x20);
+  if (first >= 'a' && first <= 'z')
+    return (first == 'i' && second == 'n') || (first == 'n' && second == 'a');
   const std::size_t space = text.find(' ');
-  return space > 0 && space < text.size() && text.back() > ' ';
+  return space == 0 || space >= text.size() || text.back() <= ' ';
 }
 
 void addTexts(const ColumnData& column, Buffer<double>& numbers, Tally& tally) {
@@ -63,8 +67,7 @@ void addTexts(const ColumnData& column, Buffer<double>& numbers, Tally& tally) {
           continue;
         std::tie(range.at(end), words.at(end), rows.at(end)) = std::tuple(text, word, row);
       }
-      const auto parsed =
-          hasSpaceInside(text) ? std::nullopt : io::parseNumber(io::trimSpaces(text));
+      const auto parsed = mayBeNumber(text) ? io::parseNumber(io::trimSpaces(text)) : std::nullopt;
       number = parsed ? std::optional(parsed->value) : std::nullopt;
     }
     if (*number) numbers.emplace(**number);
@@ -75,25 +78,18 @@ void addTexts(const ColumnData& column, Buffer<double>& numbers, Tally& tally) {
 
 void addColumn(ColumnPtr column, Buffer<double>& numbers, Tally& tally) {
   const std::size_t rows = column->size;
-  if (column->hasNulls())
-    column = gather(column,
-                    detail::rowsWhere(rows, [&](std::size_t row) { return !column->isNull(row); }));
+  column = detail::withoutNulls(column);
   tally.count += static_cast<std::int64_t>(column->size);
   tally.nulls += static_cast<std::int64_t>(rows - column->size);
   numbers.clear();
   if (column->size == 0 || column->type == kVector) return;
   if (column->type == kString) return addTexts(*column, numbers, tally);
   if (column->type == kDouble) {
-    const StatCounter before = tally.numbers;
     tally.numbers.add(column->doubles);
-    // Only a new extreme, or a NaN, calls for a closer look.
-    if (tally.numbers.min() == before.min() && tally.numbers.max() == before.max() &&
-        before.count() > 0)
-      return;
-    const auto [least, greatest] =
-        std::minmax_element(column->doubles.begin(), column->doubles.end(), KeyLess());
-    return tally.widen(*column, static_cast<std::size_t>(least - column->doubles.begin()),
-                       static_cast<std::size_t>(greatest - column->doubles.begin()));
+    const auto [least, greatest] = simd::minAndMax(column->doubles);
+    ColumnData range{.type = kDouble, .size = 2};
+    range.doubles.append(std::array{least, greatest});
+    return tally.widen(range, 0, 1);
   }
   const Buffer<std::int64_t>& values = column->integers;
   const auto [least, greatest] = simd::minAndMax(values);
@@ -101,9 +97,9 @@ void addColumn(ColumnPtr column, Buffer<double>& numbers, Tally& tally) {
   range.integers.append(std::array{least, greatest});
   tally.widen(range, 0, 1);
   if (column->type != kInteger && column->type != kBoolean) return;
-  numbers.generate(values.size(), [all = values.data()](std::size_t row) {
-    return static_cast<double>(all[row]);
-  });
+  numbers.resize(values.size());
+  simd::fill(numbers.data(), values.size(),
+             [all = values.data()](std::size_t row) { return static_cast<double>(all[row]); });
   tally.numbers.add(numbers);
 }
 
@@ -155,38 +151,6 @@ DataFrame DataFrame::describe(const Names& names) const {
     }
   }
   return createDataFrame(context().parallelize(rows, 1), fields);
-}
-
-std::vector<double> DataFrame::approxQuantile(const std::string& name,
-                                              const std::vector<double>& probabilities,
-                                              double relativeError) const {
-  if (!(relativeError >= 0) ||
-      !std::ranges::all_of(probabilities, [](double p) { return p >= 0 && p <= 1; })) {
-    fail("approxQuantile: probabilities must be from 0 to 1, and relativeError at least 0");
-  }
-  const auto sorted = select({col(name)})
-                          .dropna()
-                          .rdd<double>()
-                          .map([](const std::tuple<double>& cell) { return std::get<0>(cell); })
-                          .cache()
-                          .sortBy(std::identity())
-                          .cache();
-  const auto size = static_cast<double>(sorted.count());
-  if (size == 0) return {};
-  std::vector<std::int64_t> ranks;
-  ranks.reserve(probabilities.size());
-  for (const double p : probabilities)
-    ranks.push_back(static_cast<std::int64_t>(std::max(1.0, std::ceil(p * size))) - 1);
-  const auto found = sorted.zipWithIndex()
-                         .filter([wanted = std::set(ranks.begin(), ranks.end())](const auto& row) {
-                           return wanted.contains(row.second);
-                         })
-                         .map([](const auto& row) { return std::pair(row.second, row.first); })
-                         .collectAsMap();
-  std::vector<double> quantiles(ranks.size());
-  std::ranges::transform(ranks, quantiles.begin(),
-                         [&](std::int64_t rank) { return found.at(rank); });
-  return quantiles;
 }
 
 }  // namespace iskra

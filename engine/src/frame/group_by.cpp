@@ -146,4 +146,22 @@ DataFrame DataFrame::agg(const std::vector<Column>& aggregates) const {
 }
 DataFrame DataFrame::distinct() const { return detail::hashAggregate(*this, {}); }
 
+DataFrame DataFrame::dropDuplicates(const Names& subset) const {
+  std::vector<std::size_t> order = detail::indicesOf(schema(), subset);
+  std::vector<detail::AggregateCall> calls;
+  for (std::size_t index = 0; index < schema().size(); ++index) {
+    if (std::ranges::count(order, index) > 0) continue;
+    order.push_back(index);
+    calls.push_back({Aggregate::kFirst, schema()[index].name});
+  }
+  std::vector<Column> keysFirst;
+  keysFirst.reserve(order.size());
+  for (const std::size_t index : order) keysFirst.push_back(detail::columnAt(schema(), index));
+  const DataFrame kept = detail::hashAggregate(select(keysFirst), calls);
+  std::vector<Column> asBefore(keysFirst.begin(), keysFirst.begin() + std::ssize(schema()));
+  for (std::size_t position = 0; position < order.size(); ++position)
+    asBefore[order[position]] = detail::columnAt(kept.schema(), position);
+  return kept.select(asBefore);
+}
+
 }  // namespace iskra

@@ -1,39 +1,49 @@
 #pragma once
 
-#include "frame/packed_rows.hpp"
+#include "frame/text_index.hpp"
 
 namespace iskra::detail {
 
-/// Numbers the distinct keys of batches in order of first appearance.
+/// The hash of each row's key. Equal keys hash alike in any batch.
+Buffer<std::uint64_t> hashKeys(std::span<const ColumnPtr> keys);
+
+/// Numbers the distinct keys of batches in order of first appearance. There is at least one key
+/// column.
 class Grouper {
  public:
   explicit Grouper(std::vector<DataType> types);
 
-  /// The hash of each row's key, which is also its group's.
-  void hash(std::span<const ColumnPtr> keys, std::size_t rows, Buffer<std::uint64_t>& hashes) const;
-
   /// The group of each row.
-  void assign(std::span<const ColumnPtr> keys, std::size_t rows, Buffer<std::uint32_t>& groups);
+  Buffer<std::uint32_t> assign(std::span<const ColumnPtr> keys);
+  /// The same, with `KeyIndex::kAbsent` for a new key.
+  Buffer<std::uint32_t> find(std::span<const ColumnPtr> keys) const;
 
-  std::size_t size() const { return index_.size(); }
-  std::size_t keyBytes() const { return encodedKeys_.bytes(); }
+  std::size_t size() const { return isOneText() ? texts_[0].size() : index_.size(); }
+  std::size_t bytes() const;
 
-  /// Each group's key. Call `clear` next.
+  /// Each group's key. Leaves the grouper empty.
   std::vector<ColumnPtr> finishKeys();
-  void clear();
 
  private:
-  void assignWords(const ColumnData& key, Buffer<std::uint32_t>& groups);
-  void assignByDictionary(std::span<const ColumnPtr> keys, Buffer<std::uint32_t>& groups);
-  void assignEncoded(std::span<const ColumnPtr> keys, Buffer<std::uint32_t>& groups);
+  bool isOneText() const { return types_.size() == 1 && types_[0] == DataType::kString; }
 
-  /// One key that is a word needs no encoding, and is by far the most common.
-  bool oneWord_;
+  template <typename Self>
+  static Buffer<std::uint32_t> number(Self& self, std::span<const ColumnPtr> keys);
+  template <std::size_t Width, typename Self>
+  static void numberWords(Self& self, const std::uint64_t* words, Buffer<std::uint32_t>& groups);
+
+  std::vector<DataType> types_;
+  /// A key is a word for each column, a text's being its number, and then a bit for each null.
+  std::size_t width_;
   KeyIndex index_;
   Buffer<std::uint64_t> words_;
-  std::uint32_t nullGroup_ = KeyIndex::kAbsent;
-  Texts encodedKeys_;
-  std::vector<ColumnBuilder> keys_;
+  /// One for each column of texts or vectors, in order.
+  std::vector<TextIndex> texts_;
+  /// One for each column of vectors.
+  std::vector<ColumnBuilder> vectors_;
 };
+
+/// The rows at which the groups from `first` on appear for the first time.
+Buffer<std::uint32_t> firstRowsOf(RowNumbers groups, std::size_t first);
 
 }  // namespace iskra::detail

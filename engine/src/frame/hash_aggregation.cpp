@@ -1,19 +1,22 @@
 #include "frame/hash_aggregation.hpp"
 
-#include <numeric>
-
 #include "frame/aggregators.hpp"
 #include "frame/grouper.hpp"
+#include "frame/packed_rows.hpp"
 #include "frame/plans.hpp"
 
+// Two kinds of row go through the shuffle: a group's keys and states, and, where merging does not
+// pay, the input's rows as they are.
 namespace iskra::detail {
 namespace {
 
-/// The groups seen so far. On the way through the shuffle they are rows of keys and states.
+/// The groups seen so far.
 class GroupTable {
  public:
   GroupTable(const Schema& input, const std::vector<AggregateCall>& calls)
-      : keys_(input.size() - calls.size()), stateTypes_(keyTypes(input)), grouper_(stateTypes_) {
+      : keys_(input.size() - calls.size()), stateTypes_(typesOf(input)) {
+    stateTypes_.resize(keys_);
+    if (keys_ > 0) grouper_.emplace(stateTypes_);
     for (const AggregateCall& call : calls) {
       const auto& aggregator = aggregators_.emplace_back(
           Aggregator::make(call.kind, input[keys_ + aggregators_.size()].type, call.name));
@@ -22,154 +25,141 @@ class GroupTable {
     }
   }
 
-  std::size_t size() const { return grouper_.size(); }
-  std::size_t keyBytes() const { return grouper_.keyBytes(); }
+  std::size_t size() const { return size_; }
+  std::size_t bytes() const {
+    std::size_t bytes = grouper_ ? grouper_->bytes() : 0;
+    for (const auto& aggregator : aggregators_) bytes += size_ * aggregator->bytesPerGroup();
+    return bytes;
+  }
+  bool isExact() const { return std::ranges::all_of(aggregators_, &Aggregator::isExact); }
   const std::vector<DataType>& stateTypes() const { return stateTypes_; }
   DataType resultType(std::size_t call) const { return aggregators_[call]->resultType(); }
 
   void add(const RecordBatch& input) {
-    assign(input);
+    const Buffer<std::uint32_t> groups = assign(input);
     for (std::size_t i = 0; i < aggregators_.size(); ++i)
-      aggregators_[i]->add(groups_, input[keys_ + i]);
+      grouper_ ? aggregators_[i]->add(groups, input[keys_ + i])
+               : aggregators_[i]->addAll(input.columns[i]);
   }
 
   void merge(const RecordBatch& states) {
-    assign(states);
+    Buffer<std::uint32_t> groups = assign(states);
+    if (!grouper_) groups.assign(states.rows, 0);
     for (std::size_t i = 0; i < aggregators_.size(); ++i)
-      aggregators_[i]->merge(groups_, std::span(states.columns).subspan(firstStates_[i]));
-  }
-
-  /// While the table is empty: the states of `input` if each row were its own group.
-  RecordBatch statesOfRows(const RecordBatch& input) {
-    groups_.resize(input.rows);
-    std::iota(groups_.begin(), groups_.end(), 0);
-    RecordBatch states{input.rows, {input.columns.data(), input.columns.data() + keys_}};
-    for (std::size_t i = 0; i < aggregators_.size(); ++i) {
-      aggregators_[i]->resize(input.rows);
-      aggregators_[i]->add(groups_, input[keys_ + i]);
-      aggregators_[i]->appendStates(0, input.rows, states.columns);
-      aggregators_[i]->resize(0);
-    }
-    return states;
-  }
-
-  void scatter(const RecordBatch& states, const RowFormat& format, Router router, Scatter& to) {
-    grouper_.hash(std::span(states.columns).first(keys_), states.rows, hashes_);
-    format.pack(states.columns, states.rows, packed_);
-    to.add(
-        states.rows,
-        [router, hashes = hashes_.data()](std::size_t row) { return router(hashes[row]); },
-        [this](Writer& out, std::size_t row) {
-          out.write(packed_[row].data(), packed_[row].size());
-        });
+      aggregators_[i]->merge(groups, std::span(states.columns).subspan(firstStates_[i]));
   }
 
   /// Empties the table, as batches of keys and then states or results.
   Stream<RecordBatch> drain(bool results) {
-    const RecordBatch keys{size(), grouper_.finishKeys()};
+    if (size_ == 0) co_return;
+    const RecordBatch keys{std::exchange(size_, 0),
+                           grouper_ ? grouper_->finishKeys() : std::vector<ColumnPtr>()};
     for (std::size_t first = 0; first < keys.rows; first += kFrameBatchRows) {
       RecordBatch batch = keys.slice(first, std::min(kFrameBatchRows, keys.rows - first));
-      for (const auto& aggregator : aggregators_) {
+      for (const auto& aggregator : aggregators_)
         results ? batch.columns.push_back(aggregator->results(first, batch.rows))
                 : aggregator->appendStates(first, batch.rows, batch.columns);
-      }
       co_yield Batch<RecordBatch>({&batch, 1});
     }
-    grouper_.clear();
     for (const auto& aggregator : aggregators_) aggregator->resize(0);
   }
 
  private:
-  std::vector<DataType> keyTypes(const Schema& input) const {
-    std::vector<DataType> types = typesOf(input);
-    types.resize(keys_);
-    return types;
-  }
-
-  void assign(const RecordBatch& batch) {
-    grouper_.assign(std::span(batch.columns).first(keys_), batch.rows, groups_);
-    for (const auto& aggregator : aggregators_) aggregator->resize(size());
+  Buffer<std::uint32_t> assign(const RecordBatch& batch) {
+    Buffer<std::uint32_t> groups = grouper_
+                                       ? grouper_->assign(std::span(batch.columns).first(keys_))
+                                       : Buffer<std::uint32_t>();
+    size_ = grouper_ ? grouper_->size() : 1;
+    for (const auto& aggregator : aggregators_) aggregator->resize(size_);
+    return groups;
   }
 
   std::size_t keys_;
+  std::size_t size_ = 0;
   std::vector<DataType> stateTypes_;
-  Grouper grouper_;
+  /// Without keys there is one group.
+  std::optional<Grouper> grouper_;
   std::vector<std::unique_ptr<Aggregator>> aggregators_;
   std::vector<std::size_t> firstStates_;
-  Buffer<std::uint32_t> groups_;
-  Buffer<std::uint64_t> hashes_;
-  RowFormat::Packed packed_;
 };
 
 class Aggregation {
  public:
   Aggregation(Schema input, std::vector<AggregateCall> calls)
-      : input_(std::move(input)), calls_(std::move(calls)), format_(table().stateTypes()) {}
+      : input_(std::move(input)),
+        calls_(std::move(calls)),
+        rows_(typesOf(input_)),
+        states_(table().stateTypes(), true) {}
 
   GroupTable table() const { return {input_, calls_}; }
 
-  /// Merges within a source partition for as long as that pays, then passes rows straight through.
-  void feed(Stream<RecordBatch> batches, Router router, Scatter& scatter) const {
-    constexpr std::size_t kTrialGroups = std::size_t{1} << 13;
-    constexpr std::size_t kMostGroups = std::size_t{1} << 17;
-    GroupTable groups = table();
-    const auto flush = [&] {
-      for (const RecordBatch& states : groups.drain(false))
-        groups.scatter(states, format_, router, scatter);
-    };
-    std::size_t merged = 0;
-    bool combining = true;
-    for (const RecordBatch& batch : batches) {
-      if (!combining) {
-        groups.scatter(groups.statesOfRows(batch), format_, router, scatter);
-        continue;
-      }
-      groups.add(batch);
-      merged += batch.rows;
-      const bool hopeless =
-          groups.size() >= kTrialGroups && merged < groups.size() + groups.size() / 10;
-      if (!hopeless && groups.size() < kMostGroups && groups.keyBytes() < kBucketBytes) continue;
-      combining = merged > groups.size() + groups.size() / 2;
-      merged = 0;
-      flush();
-    }
-    flush();
+  void scatter(const RecordBatch& batch, bool areStates, Router router, Scatter& to) const {
+    const auto keys = std::span(batch.columns).first(input_.size() - calls_.size());
+    (areStates ? states_ : rows_)
+        .scatter(batch, keys.empty() ? Buffer<std::uint64_t>(batch.rows, 0) : hashKeys(keys),
+                 router, to);
   }
 
-  void split(const Bucket& bucket, Router router, Scatter& scatter) const {
-    GroupTable groups = table();
-    for (const RecordBatch& states : unpack(bucket))
-      groups.scatter(states, format_, router, scatter);
+  void split(const Bucket& bucket, Router router, Scatter& to) const {
+    for (const auto& [batch, areStates] : unpackBucket(bucket, rows_, &states_))
+      scatter(batch, areStates, router, to);
   }
 
   Stream<RecordBatch> finish(BucketSets sets) const {
-    GroupTable groups = table();
+    std::optional<GroupTable> groups;
     while (const auto set = sets.next()) {
-      for (const RecordBatch& states : unpack(*set[0])) groups.merge(states);
-      Stream<RecordBatch> results = groups.drain(true);
+      if (!groups) groups.emplace(table());
+      for (const auto& [batch, areStates] : unpackBucket(*set[0], rows_, &states_))
+        areStates ? groups->merge(batch) : groups->add(batch);
+      Stream<RecordBatch> results = groups->drain(true);
       while (const auto batch = results.next()) co_yield batch;
     }
   }
 
  private:
-  Stream<RecordBatch> unpack(const Bucket& bucket) const {
-    Unpacker unpacker(format_);
-    std::size_t left = bucket.rows;
-    for (EncodedRows run : bucket.runs()) {
-      while (run.rows > 0) {
-        const std::size_t taken = unpacker.add(run.bytes, run.rows);
-        run.rows -= taken;
-        left -= taken;
-        if (left > 0 && !unpacker.full()) continue;
-        const RecordBatch batch = unpacker.finish();
-        co_yield Batch<RecordBatch>({&batch, 1});
-      }
-    }
-  }
-
   Schema input_;
   std::vector<AggregateCall> calls_;
-  RowFormat format_;
+  RowFormat rows_;
+  RowFormat states_;
+};
+
+/// Merges for as long as that pays: within a source partition or, if that is exact, across them.
+class GroupFeeder final : public Feeder {
+ public:
+  GroupFeeder(const Aggregation& aggregation, const Store& store)
+      : aggregation_(aggregation),
+        groups_(aggregation.table()),
+        maxBytes_(mergeTableBytes(store, groups_.isExact())) {
+    if (groups_.isExact()) unmergedBytes = 0;
+  }
+
+  void feed(AnyStream rows, Router router, Scatter& scatter) override {
+    for (const RecordBatch& batch : Stream<RecordBatch>(std::move(rows))) {
+      if (unmergedBytes) *unmergedBytes += static_cast<std::int64_t>(heapBytes(batch.columns));
+      if (!trial_.isMerging()) {
+        trial_.passed(batch.rows);
+        aggregation_.scatter(batch, false, router, scatter);
+        continue;
+      }
+      groups_.add(batch);
+      trial_.merged(batch.rows);
+      if (trial_.ends(groups_.size(), groups_.bytes() > maxBytes_)) flush(router, scatter);
+    }
+    if (unmergedBytes) return;
+    flush(router, scatter);
+    trial_ = {};
+  }
+
+  void flush(Router router, Scatter& scatter) override {
+    for (const RecordBatch& states : groups_.drain(false))
+      aggregation_.scatter(states, true, router, scatter);
+  }
+
+ private:
+  const Aggregation& aggregation_;
+  GroupTable groups_;
+  std::size_t maxBytes_;
+  MergeTrial trial_;
 };
 
 }  // namespace
@@ -178,19 +168,20 @@ DataFrame hashAggregate(const DataFrame& input, const std::vector<AggregateCall>
   const auto aggregation = std::make_shared<const Aggregation>(input.schema(), calls);
   Schema schema = input.schema();
   const GroupTable table = aggregation->table();
-  for (std::size_t i = 0; i < calls.size(); ++i)
-    schema[schema.size() - calls.size() + i] = {calls[i].name, table.resultType(i)};
+  for (std::size_t i = 0; i < calls.size(); ++i) {
+    if (calls[i].kind != Aggregate::kFirst)
+      schema[schema.size() - calls.size() + i] = {calls[i].name, table.resultType(i)};
+  }
 
-  const auto planner = [aggregation](Node& stage) {
-    const HashInput rows{[&](AnyStream batches, Router router, Scatter& scatter) {
-                           aggregation->feed(Stream<RecordBatch>(std::move(batches)), router,
-                                             scatter);
-                         },
-                         [&](const Bucket& bucket, Router router, Scatter& scatter) {
-                           aggregation->split(bucket, router, scatter);
-                         }};
-    Plan plan = planHashShuffle(
-        stage, 0, {rows}, [&](BucketSets sets) { return aggregation->finish(std::move(sets)); });
+  const auto planner = [aggregation, hasKeys = schema.size() > calls.size()](Node& stage) {
+    const HashInput rows{
+        [&] { return std::make_unique<GroupFeeder>(*aggregation, stage.job().store()); },
+        [&](const Bucket& bucket, Router router, Scatter& scatter) {
+          aggregation->split(bucket, router, scatter);
+        }};
+    Plan plan = planHashShuffle(stage, hasKeys ? 0 : 1, {rows}, [&](BucketSets sets) {
+      return aggregation->finish(std::move(sets));
+    });
     plan.hashPartitioned = false;  // By keys that later steps know nothing of.
     return plan;
   };

@@ -1,15 +1,11 @@
 #pragma once
 
+#include "frame/masks.hpp"
+#include "iskra/base/vectorized.hpp"
 #include "iskra/frame/cells.hpp"
 
 /// What the implementations of expressions share.
 namespace iskra::detail {
-
-/// A column of `type` that is null wherever one of `inputs` is, with room for its values.
-ColumnData withNullsOf(DataType type, std::span<const ColumnPtr> inputs);
-
-/// Zeroes the slots of null rows, which a loop has filled like any other.
-ColumnPtr finishColumn(ColumnData column);
 
 template <typename T>
 auto& valuesOf(auto& column) {
@@ -24,25 +20,14 @@ auto& valuesOf(auto& column) {
 template <typename Make>
 ColumnPtr mapAllRows(DataType type, std::span<const ColumnPtr> inputs, const Make& make) {
   ColumnData result = withNullsOf(type, inputs);
-  valuesOf<std::invoke_result_t<Make, std::size_t>>(result).generate(result.size, make);
+  auto& values = valuesOf<std::invoke_result_t<Make, std::size_t>>(result);
+  values.resize(result.size);
+  simd::fill(values.data(), result.size, make);
   return finishColumn(std::move(result));
 }
 
-/// The rows for which `keep(row)` holds.
-template <typename Keep>
-Buffer<std::uint32_t> rowsWhere(std::size_t rows, const Keep& keep) {
-  Buffer<std::uint32_t> selected(rows);
-  std::size_t count = 0;
-  for (std::uint32_t row = 0; row < rows; ++row) {
-    selected[count] = row;
-    count += keep(row) ? 1 : 0;
-  }
-  selected.truncate(count);
-  return selected;
-}
-
-/// `bound` on some ascending `rows` of a batch, and on no others.
-ColumnPtr evaluateRows(const Bound& bound, const RecordBatch& batch, RowNumbers rows);
+/// `bound` on a batch. It fails at no row outside `wanted`, and its values there mean nothing.
+ColumnPtr evaluateWhere(const Bound& bound, const RecordBatch& batch, const Mask& wanted);
 
 /// An expression that evaluates its `arguments` itself, as and when it likes.
 Bound lazyKernel(DataType type, const std::vector<Bound>& arguments,
@@ -54,6 +39,9 @@ std::vector<Bound> bindAlike(Scope& scope, const std::vector<Column>& columns,
 
 /// `orNull` gives null for a value that does not convert. Throws `Error` if no value could.
 Bound castTo(Bound bound, DataType type, bool orNull, const std::string& name);
+
+/// For two columns of one type.
+Kernel comparisonFor(Operator operation);
 
 /// Negative, zero or positive, for two values of one type that are not null.
 int compareCells(const ColumnData& a, std::size_t i, const ColumnData& b, std::size_t j);

@@ -13,26 +13,17 @@ Value convertValue(const Value& value, DataType type) {
 
 namespace detail {
 
-Lookup::Lookup(const std::vector<Value>& values, DataType type) {
+Lookup::Lookup(const std::vector<Value>& values, DataType type) : distinct_({type}) {
   ColumnBuilder constants(type);
   for (const Value& value : values) constants.add(convertValue(value, type));
-  const Texts keys = sortKeys(std::array{constants.finish()});
-  for (std::uint32_t position = 0; position < keys.size(); ++position) {
-    const std::string key(keys[position]);
-    if (!positions_.finder()(key, hashKey(key))) positions_.insert(key, hashKey(key), position);
-  }
+  positions_ = firstRowsOf(distinct_.assign(std::array{constants.finish()}), 0);
 }
 
 Buffer<std::uint32_t> Lookup::find(const ColumnPtr& column) const {
-  const Texts keys = sortKeys(std::array{column});
-  const auto finder = positions_.finder();
-  std::string key;
-  Buffer<std::uint32_t> found;
-  found.generate(keys.size(), [&](std::size_t row) {
-    key = keys[row];
-    const auto* const entry = finder(key, hashKey(key));
-    return entry != nullptr ? entry->second : kAbsent;
-  });
+  Buffer<std::uint32_t> found = distinct_.find(std::array{column});
+  if (positions_.empty() || positions_.back() + 1 == positions_.size()) return found;
+  for (std::uint32_t& position : found)
+    position = position == kAbsent ? kAbsent : positions_[position];
   return found;
 }
 
@@ -48,14 +39,14 @@ Column Column::isin(const std::vector<Value>& values) const {
             const bool hasNull = std::ranges::any_of(values, &Value::isNull);
             const auto kernel = [=](std::span<const ColumnPtr> in, const RecordBatch& batch) {
               const Buffer<std::uint32_t> found = lookup->find(in[0]);
-              ColumnData result = detail::withNullsOf(DataType::kBoolean, in);
-              result.integers.generate(batch.rows, [&](std::size_t row) {
-                return std::int64_t{found[row] != detail::Lookup::kAbsent};
-              });
-              for (std::size_t row = 0; hasNull && row < batch.rows; ++row) {
-                if (result.integers[row] == 0) result.setNull(row);
-              }
-              return detail::finishColumn(std::move(result));
+              ColumnPtr flags = detail::mapAllRows(
+                  DataType::kBoolean, in, [positions = found.data()](std::size_t row) {
+                    return std::int64_t{positions[row] != detail::Lookup::kAbsent};
+                  });
+              if (!hasNull) return flags;
+              using namespace detail;
+              const Mask matches = trueRows(*flags);
+              return booleanColumn(matches, batch.rows, allRows(batch.rows) - matches);
             };
             return applyKernel(DataType::kBoolean,
                                {coerce(std::move(bound), type, name, column.name())}, kernel);

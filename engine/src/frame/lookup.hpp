@@ -1,6 +1,6 @@
 #pragma once
 
-#include "frame/packed_rows.hpp"
+#include "frame/grouper.hpp"
 #include "iskra/frame/column.hpp"
 
 namespace iskra::detail {
@@ -17,7 +17,8 @@ class Lookup {
   Buffer<std::uint32_t> find(const ColumnPtr& column) const;
 
  private:
-  KeyTable<std::string, std::uint32_t> positions_;
+  Grouper distinct_;
+  Buffer<std::uint32_t> positions_;
 };
 
 }  // namespace iskra::detail

@@ -24,12 +24,24 @@ Column replaced(const Column& column, DataType type, const std::vector<Value>& f
   for (const Value& value : to) builder.add(convertValue(value, type));
   const auto kernel = [lookup, replacements = builder.finish()](std::span<const ColumnPtr> in,
                                                                 const RecordBatch&) {
-    ColumnBuilder result(in[0]->type);
-    for (const std::uint32_t position : lookup->find(in[1])) {
-      position == detail::Lookup::kAbsent ? result.addFrom(*in[0], result.size())
-                                          : result.addFrom(*replacements, position);
+    const Buffer<std::uint32_t> found = lookup->find(in[1]);
+    if (in[0]->type == kString || in[0]->type == kVector) {
+      ColumnBuilder result(in[0]->type);
+      for (const std::uint32_t position : found)
+        position == detail::Lookup::kAbsent ? result.addFrom(*in[0], result.size())
+                                            : result.addFrom(*replacements, position);
+      return result.finish();
     }
-    return result.finish();
+    ColumnData result = *in[0];
+    result.nulls = detail::nullRows(result);
+    for (std::size_t row = 0; row < found.size(); ++row) {
+      if (found[row] == detail::Lookup::kAbsent) continue;
+      result.nulls[row / 64] &= ~(std::uint64_t{1} << (row % 64));
+      if (replacements->isNull(found[row])) result.setNull(row);
+      result.type == kDouble ? void(result.doubles[row] = replacements->doubles[found[row]])
+                             : void(result.integers[row] = replacements->integers[found[row]]);
+    }
+    return finishColumn(std::move(result));
   };
   return detail::typedFunction(column.name(), type, {column, column}, {type, keyType}, kernel);
 }
@@ -43,10 +55,20 @@ DataType typeToHold(DataType type, const Value& value) {
 
 Column filled(const Field& field, const Value& value) {
   const Column column = col(field.name);
-  const Column filler = lit(convertValue(value, typeToHold(field.type, value)));
-  const Column present =
-      field.type == kDouble ? functions::when(!functions::isnan(column), column) : column;
-  return functions::coalesce({present, filler}).alias(field.name);
+  const Value filler = convertValue(value, typeToHold(field.type, value));
+  if (field.type != kDouble || filler.isNull())
+    return functions::coalesce({column, lit(filler)}).alias(field.name);
+  const auto kernel = [number = filler.as<double>()](std::span<const ColumnPtr> in,
+                                                     const RecordBatch& batch) {
+    Buffer<double> result(batch.rows);
+    simd::fill(result.data(), batch.rows,
+               [values = in[0]->doubles.data(), number](std::size_t row) {
+                 return std::isnan(values[row]) ? number : values[row];
+               });
+    detail::forEachRow(in[0]->nulls, [&](std::size_t row) { result[row] = number; });
+    return doubleColumn(std::move(result));
+  };
+  return detail::typedFunction(field.name, kDouble, {column}, {kDouble}, kernel, false);
 }
 
 }  // namespace
@@ -90,12 +112,13 @@ DataFrame DataFrame::dropna(const DropNaOptions& options) const {
       [needed](std::span<const ColumnPtr> in, const RecordBatch& batch) {
         Buffer<std::int64_t> present(batch.rows, std::ssize(in));
         for (const ColumnPtr& column : in) {
-          for (std::size_t row = 0; column->hasNulls() && row < batch.rows; ++row)
-            present[row] -= column->isNull(row) ? 1 : 0;
-          for (std::size_t row = 0; column->type == kDouble && row < batch.rows; ++row)
-            present[row] -= std::isnan(column->doubles[row]) ? 1 : 0;
+          const auto discount = [&](std::size_t row) { --present[row]; };
+          detail::forEachRow(column->nulls, discount);
+          if (column->type == kDouble) detail::forEachRow(detail::nanRows(*column), discount);
         }
-        for (std::int64_t& count : present) count = count >= needed ? 1 : 0;
+        simd::fill(present.data(), batch.rows, [counts = present.data(), needed](std::size_t row) {
+          return std::int64_t{counts[row] >= needed};
+        });
         return integerColumn(std::move(present), kBoolean);
       }));
 }

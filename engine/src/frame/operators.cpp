@@ -24,9 +24,25 @@ void checkRows(Inputs in, const RecordBatch& batch, const std::string& name,
 
 template <typename T>
 void checkDivisors(Inputs in, const RecordBatch& batch, const std::string& name) {
-  const T* const divisors = detail::valuesOf<T>(*in[1]).data();
-  checkRows(in, batch, name, "divides by zero; use tryDivide to get null, or guard it with when",
-            [=](std::size_t row) { return divisors[row] == 0; });
+  const auto isZero = [divisors = detail::valuesOf<T>(*in[1]).data()](std::size_t row) {
+    return divisors[row] == 0;
+  };
+  if (simd::any(batch.rows, isZero))
+    checkRows(in, batch, name, "divides by zero; use tryDivide to get null, or guard it with when",
+              isZero);
+}
+
+/// Integers of 32 bits overflow no operation, and doubles divide them exactly.
+bool areSmall(Inputs in) {
+  return simd::fold(in[0]->size, std::uint64_t{0},
+                    [a = in[0]->integers.data(), b = in[1]->integers.data()](std::uint64_t bits,
+                                                                             std::size_t row) {
+                      constexpr std::uint64_t kHalf = std::uint64_t{1} << 31;
+                      return bits | (static_cast<std::uint64_t>(a[row]) + kHalf) |
+                             (static_cast<std::uint64_t>(b[row]) + kHalf);
+                    }) >>
+             32 ==
+         0;
 }
 
 template <typename T, typename Operation>
@@ -41,13 +57,15 @@ Kernel arithmetic(DataType type, const std::string& name, Operation operation) {
   if (type == kDouble)
     return [=](Inputs in, const RecordBatch&) { return combine<double>(type, in, operation); };
   return [=](Inputs in, const RecordBatch& batch) {
-    checkRows(in, batch, name, "overflows 64 bits; cast an operand to double",
-              [&](std::size_t row) {
-                const Int128 exact = operation(Int128{in[0]->integers[row]}, in[1]->integers[row]);
-                return exact != static_cast<int64_t>(exact);
-              });
+    if (!areSmall(in))
+      checkRows(
+          in, batch, name, "overflows 64 bits; cast an operand to double", [&](std::size_t row) {
+            const Int128 exact = operation(Int128{in[0]->integers[row]}, in[1]->integers[row]);
+            return exact != static_cast<int64_t>(exact);
+          });
     return combine<int64_t>(type, in, [=](int64_t a, int64_t b) {
-      return static_cast<int64_t>(operation(Int128{a}, b));
+      return static_cast<int64_t>(
+          operation(static_cast<std::uint64_t>(a), static_cast<std::uint64_t>(b)));
     });
   };
 }
@@ -56,6 +74,13 @@ Kernel division(Operator operation, DataType type, const std::string& name) {
   return [=](Inputs in, const RecordBatch& batch) {
     if (type == kInteger) {
       checkDivisors<int64_t>(in, batch, name);
+      if (areSmall(in)) {
+        return combine<int64_t>(type, in, [](int64_t a, int64_t b) {
+          const double x = static_cast<std::int32_t>(a);
+          const double y = static_cast<std::int32_t>(b + int64_t{b == 0});
+          return int64_t{static_cast<std::int32_t>(x - y * std::trunc(x / y))};
+        });
+      }
       return combine<int64_t>(type, in,
                               [](int64_t a, int64_t b) { return b == 0 || b == -1 ? 0 : a % b; });
     }
@@ -96,14 +121,55 @@ Kernel comparison(Test test) {
       return combine<int64_t>(kBoolean, in,
                               [=](int64_t a, int64_t b) { return int64_t{test(a, b)}; });
     }
-    return mapAllRows(kBoolean, in, [&](std::size_t row) {
-      return int64_t{!in[0]->isNull(row) && !in[1]->isNull(row) &&
-                     test(detail::compareCells(*in[0], row, *in[1], row), 0)};
+    const auto compare = [&](auto holds) {
+      ColumnData result = withNullsOf(kBoolean, in);
+      result.integers.generate(
+          result.size, [&, holds](std::size_t row) { return int64_t{holds(*in[0], *in[1], row)}; });
+      return finishColumn(std::move(result));
+    };
+    if (in[0]->type == kString)
+      return compare([=](const ColumnData& a, const ColumnData& b, std::size_t row) {
+        return test(a.text(row), b.text(row));
+      });
+    return compare([=](const ColumnData& a, const ColumnData& b, std::size_t row) {
+      return !a.isNull(row) && !b.isNull(row) && test(detail::compareCells(a, row, b, row), 0);
     });
   };
 }
 
-Kernel comparisonFor(Operator operation) {
+/// `decisive` is the value that settles the result alone: false for AND, true for OR.
+Bound bindLogic(bool decisive, const std::string& name, const std::vector<Column>& operands,
+                Scope& scope) {
+  const Bound left = coerce(operands[0].bind(scope), kBoolean, name, operands[0].name());
+  const Bound right = coerce(operands[1].bind(scope), kBoolean, name, operands[1].name());
+  return detail::lazyKernel(kBoolean, {left, right}, [=](const RecordBatch& batch) {
+    using namespace detail;
+    const Mask all = allRows(batch.rows);
+    const auto settledBy = [&](const ColumnData& side) {
+      return decisive ? trueRows(side) : all - trueRows(side) - nullRows(side);
+    };
+    const ColumnPtr a = left.evaluate(batch);
+    const Mask early = settledBy(*a);
+    const ColumnPtr b = evaluateWhere(right, batch, all - early);
+    const Mask settled = early | settledBy(*b);
+    return booleanColumn(decisive ? settled : all - settled, batch.rows,
+                         (nullRows(*a) | nullRows(*b)) - settled);
+  });
+}
+
+Column nullTest(const Column& column, bool wanted) {
+  return {fmt::format("({} IS {}NULL)", column.name(), wanted ? "" : "NOT "), [=](Scope& scope) {
+            return applyKernel(
+                kBoolean, {column.bind(scope)}, [=](Inputs in, const RecordBatch& batch) {
+                  return detail::booleanColumn(
+                      wanted ? detail::nullRows(*in[0]) : detail::presentRows(*in[0]), batch.rows);
+                });
+          }};
+}
+
+}  // namespace
+
+Kernel detail::comparisonFor(Operator operation) {
   switch (operation) {
     case Operator::kEqual: return comparison(std::equal_to());
     case Operator::kNotEqual: return comparison(std::not_equal_to());
@@ -113,48 +179,6 @@ Kernel comparisonFor(Operator operation) {
     default: return comparison(std::greater_equal());
   }
 }
-
-/// `decisive` is the value that settles the result alone: false for AND, true for OR.
-Bound bindLogic(bool decisive, const std::string& name, const std::vector<Column>& operands,
-                Scope& scope) {
-  const Bound left = coerce(operands[0].bind(scope), kBoolean, name, operands[0].name());
-  const Bound right = coerce(operands[1].bind(scope), kBoolean, name, operands[1].name());
-  return detail::lazyKernel(kBoolean, {left, right}, [=](const RecordBatch& batch) {
-    const auto settles = [=](const ColumnData& side, std::size_t row) {
-      return (side.integers[row] != 0) == decisive && !side.isNull(row);
-    };
-    const ColumnPtr a = left.evaluate(batch);
-    const Buffer<std::uint32_t> open =
-        detail::rowsWhere(batch.rows, [&](std::size_t row) { return !settles(*a, row); });
-    const ColumnPtr b =
-        right.fallible ? detail::evaluateRows(right, batch, open) : right.evaluate(batch);
-    ColumnData result{.type = kBoolean,
-                      .size = batch.rows,
-                      .integers = Buffer<int64_t>(batch.rows, decisive ? 1 : 0)};
-    for (std::size_t i = 0; i < open.size(); ++i) {
-      const std::size_t at = right.fallible ? i : open[i];
-      const bool settled = settles(*b, at);
-      result.integers[open[i]] = settled == decisive ? 1 : 0;
-      if ((a->isNull(open[i]) || b->isNull(at)) && !settled) result.setNull(open[i]);
-    }
-    return detail::finishColumn(std::move(result));
-  });
-}
-
-Column nullTest(const Column& column, bool wanted) {
-  return {fmt::format("({} IS {}NULL)", column.name(), wanted ? "" : "NOT "), [=](Scope& scope) {
-            return applyKernel(kBoolean, {column.bind(scope)},
-                               [=](Inputs in, const RecordBatch& batch) {
-                                 Buffer<int64_t> flags;
-                                 flags.generate(batch.rows, [&](std::size_t row) {
-                                   return int64_t{in[0]->isNull(row) == wanted};
-                                 });
-                                 return integerColumn(std::move(flags), kBoolean);
-                               });
-          }};
-}
-
-}  // namespace
 
 Column detail::binary(Operator operation, const Column& left, const Column& right) {
   constexpr std::array kSymbols{

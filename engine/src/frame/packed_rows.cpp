@@ -3,6 +3,8 @@
 #include <boost/endian/conversion.hpp>
 #include <numeric>
 
+#include "frame/masks.hpp"
+
 namespace iskra::detail {
 namespace {
 
@@ -79,9 +81,9 @@ Texts sortKeys(std::span<const ColumnPtr> columns, const std::vector<bool>& desc
   return keys;
 }
 
-// Even a row of no columns has a byte, so that rows can be counted.
-RowFormat::RowFormat(std::vector<DataType> types)
+RowFormat::RowFormat(std::vector<DataType> types, bool marked)
     : types_(std::move(types)),
+      marked_(marked),
       nullBytes_(types_.size() / 8 + 1),
       fixedBytes_(slotOffset(types_.size())) {
   for (std::size_t column = 0; column < types_.size(); ++column) {
@@ -98,16 +100,26 @@ void RowFormat::pack(std::span<const ColumnPtr> columns, std::size_t rows, Packe
     for (std::size_t row = 0; row < rows; ++row) out.starts[row] += text.text(row).size();
   }
   std::exclusive_scan(out.starts.begin(), out.starts.end(), out.starts.begin(), std::size_t{0});
-  out.bytes.assign(out.starts.back(), std::byte{0});
+  out.bytes.assign(out.starts.back() + Texts::kSlack, std::byte{0});
   std::byte* const bytes = out.bytes.data();
   const std::size_t* const starts = out.starts.data();
 
+  for (std::size_t row = 0; !texts.empty() && row < rows; ++row) {
+    // What the last row's texts wrote past their end is cleared.
+    std::memset(bytes + starts[row], 0, Texts::kSlack);
+    auto* next = reinterpret_cast<char*>(bytes + starts[row] + fixedBytes_);
+    for (std::size_t i = 0; i < texts.size(); ++i) {
+      const std::string_view text = texts[i]->text(row);
+      const std::uint64_t length = text.size();
+      std::memcpy(bytes + starts[row] + slotOffset(varying_[i]), &length, sizeof length);
+      next = Texts::copy(text, texts[i]->texts->limit(), next);
+    }
+  }
   for (std::size_t index = 0; index < columns.size(); ++index) {
     const ColumnData& column = *columns[index];
-    for (std::size_t row = 0; column.hasNulls() && row < rows; ++row) {
-      bytes[starts[row] + index / 8] |=
-          static_cast<std::byte>(static_cast<int>(column.isNull(row)) << (index % 8));
-    }
+    forEachRow(column.nulls, [&](std::size_t row) {
+      bytes[starts[row] + (index + 1) / 8] |= std::byte{1} << ((index + 1) % 8);
+    });
     if (column.type == kString || column.type == kVector) continue;
     const ByteView words = column.type == kDouble ? std::as_bytes(std::span(column.doubles))
                                                   : std::as_bytes(std::span(column.integers));
@@ -115,24 +127,18 @@ void RowFormat::pack(std::span<const ColumnPtr> columns, std::size_t rows, Packe
     for (std::size_t row = 0; row < rows; ++row)
       std::memcpy(slots + starts[row], &words[8 * row], 8);
   }
-  for (std::size_t row = 0; !texts.empty() && row < rows; ++row) {
-    std::byte* next = bytes + starts[row] + fixedBytes_;
-    for (std::size_t i = 0; i < texts.size(); ++i) {
-      const ByteView text = asBytes(texts[i]->text(row));
-      const std::uint64_t length = text.size();
-      std::memcpy(bytes + starts[row] + slotOffset(varying_[i]), &length, sizeof length);
-      next = std::ranges::copy(text, next).out;
-    }
-  }
+  for (std::size_t row = 0; marked_ && row < rows; ++row) bytes[starts[row]] |= std::byte{1};
 }
 
-RowFormat::Packed RowFormat::nullRow() const {
-  std::vector<ColumnPtr> columns;
-  columns.reserve(types_.size());
-  for (const DataType type : types_) columns.push_back(constantColumn(null, type, 1));
-  Packed row;
-  pack(columns, 1, row);
-  return row;
+void RowFormat::scatter(const RecordBatch& batch, const Buffer<std::uint64_t>& hashes,
+                        Router router, Scatter& to) const {
+  Packed packed;
+  pack(batch.columns, batch.rows, packed);
+  to.add(
+      batch.rows, [router, all = hashes.data()](std::size_t row) { return router(all[row]); },
+      [bytes = packed.bytes.data(), starts = packed.starts.data()](Writer& out, std::size_t row) {
+        out.write(bytes + starts[row], starts[row + 1] - starts[row]);
+      });
 }
 
 std::vector<ColumnPtr> RowFormat::unpack(const Packed& rows) const {
@@ -152,12 +158,19 @@ std::vector<ColumnPtr> RowFormat::unpack(const Packed& rows) const {
   std::vector<ColumnPtr> columns;
   for (std::size_t index = 0; index < types_.size(); ++index) {
     ColumnData column{.type = types_[index], .size = count};
-    const auto word = [&, index](std::size_t row) { return slot(bytes + starts[row], index); };
+    const auto word = [slots = bytes + slotOffset(index), starts](std::size_t row) {
+      return wordAt(slots + starts[row]);
+    };
     if (column.type == kString || column.type == kVector) {
+      std::size_t total = Texts::kSlack;
+      for (std::size_t row = 0; row < count; ++row) total += word(row);
       Texts texts;
+      texts.reserve(count, total);
+      const std::string_view all = asText(rows.bytes);
       for (std::size_t row = 0; row < count; ++row) {
-        texts.add(
-            asText({bytes + std::exchange(nextText[row], nextText[row] + word(row)), word(row)}));
+        const std::size_t length = word(row);
+        texts.add({all.data() + std::exchange(nextText[row], nextText[row] + length), length},
+                  all.end());
       }
       column.texts = std::make_shared<const Texts>(std::move(texts));
     } else if (column.type == kDouble) {
@@ -167,28 +180,29 @@ std::vector<ColumnPtr> RowFormat::unpack(const Packed& rows) const {
       column.integers.generate(
           count, [&](std::size_t row) { return static_cast<std::int64_t>(word(row)); });
     }
-    const auto isSet = [index](std::byte flags) {
-      return (static_cast<int>(flags) >> (index % 8) & 1) != 0;
+    const auto nullBit = [bit = index + 1](const std::byte* row) {
+      return static_cast<std::uint64_t>(row[bit / 8]) >> (bit % 8) & 1;
     };
-    for (std::size_t row = 0; isSet(anyNulls[index / 8]) && row < count; ++row) {
-      if (isSet(bytes[starts[row] + index / 8])) column.setNull(row);
-    }
+    if (nullBit(anyNulls.data()) != 0)
+      column.nulls = maskOf(count, [&](std::size_t row) { return nullBit(bytes + starts[row]); });
     columns.push_back(column.type == kVector ? textToVectors(column) : share(std::move(column)));
   }
   return columns;
 }
 
-std::size_t Unpacker::add(ByteView& bytes, std::size_t count) {
+void Unpacker::add(ByteView& bytes) {
   const std::size_t base = rows_.starts.back();
-  std::size_t taken = 0;
+  const std::size_t most = std::min(bytes.size(), kMostBytes - std::min(base, kMostBytes));
+  std::size_t count = rows_.starts.size();
+  rows_.starts.resize(kFrameBatchRows + 1);
   std::size_t size = 0;
-  for (; taken < count && !full(); ++taken) {
+  while (size < most && count <= kFrameBatchRows && format_.owns(bytes.data() + size)) {
     size += format_.sizeOf(bytes.data() + size);
-    rows_.starts.emplace(base + size);
+    rows_.starts[count++] = base + size;
   }
+  rows_.starts.truncate(count);
   rows_.bytes.append(bytes.first(size));
   bytes = bytes.subspan(size);
-  return taken;
 }
 
 RecordBatch Unpacker::finish() {
@@ -196,6 +210,28 @@ RecordBatch Unpacker::finish() {
   rows_.bytes.clear();
   rows_.starts.truncate(1);
   return batch;
+}
+
+Stream<Unpacked> unpackBucket(const Bucket& bucket, const RowFormat& plain,
+                              const RowFormat* marked) {
+  std::optional<Unpacker> unpacker;
+  Unpacked rows;
+  const auto finish = [&] {
+    rows.batch = unpacker->finish();
+    unpacker.reset();
+    return Batch<Unpacked>({&rows, 1});
+  };
+  for (EncodedRows run : bucket.runs()) {
+    while (!run.bytes.empty()) {
+      if (!unpacker) {
+        rows.marked = !plain.owns(run.bytes.data());
+        unpacker.emplace(rows.marked ? *marked : plain);
+      }
+      unpacker->add(run.bytes);
+      if (!run.bytes.empty() || unpacker->full()) co_yield finish();
+    }
+  }
+  if (unpacker) co_yield finish();
 }
 
 }  // namespace iskra::detail

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "iskra/frame/column_data.hpp"
-#include "iskra/rdd/key_table.hpp"
+#include "iskra/rdd/hash_shuffle.hpp"
 
 /// Columns as rows of bytes, which is how they go through the shuffle.
 namespace iskra::detail {
@@ -10,11 +10,12 @@ namespace iskra::detail {
 /// are least, and a column is reversed where `descending` has a true.
 Texts sortKeys(std::span<const ColumnPtr> columns, const std::vector<bool>& descending = {});
 
-/// A packed row is a null bit for each column, then eight bytes for each (its value, or the length
-/// of its text or vector), then the texts and vectors. Both ways work a column at a time.
+/// A packed row is a mark, a null bit for each column, then eight bytes for each (its value, or the
+/// length of its text or vector), then the texts and vectors. Both ways work a column at a time.
 class RowFormat {
  public:
-  explicit RowFormat(std::vector<DataType> types);
+  /// Rows of two formats can share a bucket if one of them is `marked`.
+  explicit RowFormat(std::vector<DataType> types, bool marked = false);
 
   struct Packed {
     Bytes bytes;
@@ -27,13 +28,18 @@ class RowFormat {
   };
   void pack(std::span<const ColumnPtr> columns, std::size_t rows, Packed& out) const;
 
-  /// One row of nulls.
-  Packed nullRow() const;
+  /// Packs a batch into the buckets of the rows' `hashes`.
+  void scatter(const RecordBatch& batch, const Buffer<std::uint64_t>& hashes, Router router,
+               Scatter& to) const;
+
+  bool owns(const std::byte* row) const {
+    return ((*row & std::byte{1}) != std::byte{0}) == marked_;
+  }
 
   /// The length of the row that starts at `row`.
   std::size_t sizeOf(const std::byte* row) const {
     std::size_t size = fixedBytes_;
-    for (const std::size_t column : varying_) size += slot(row, column);
+    for (const std::size_t column : varying_) size += wordAt(row + slotOffset(column));
     return size;
   }
 
@@ -41,14 +47,15 @@ class RowFormat {
 
  private:
   std::size_t slotOffset(std::size_t column) const { return nullBytes_ + 8 * column; }
-  std::uint64_t slot(const std::byte* row, std::size_t column) const {
+  static std::uint64_t wordAt(const std::byte* slot) {
     std::uint64_t word = 0;
-    std::memcpy(&word, row + slotOffset(column), sizeof word);
+    std::memcpy(&word, slot, sizeof word);
     return word;
   }
 
   std::vector<DataType> types_;
   std::vector<std::size_t> varying_;
+  bool marked_;
   std::size_t nullBytes_;
   std::size_t fixedBytes_;
 };
@@ -58,9 +65,12 @@ class Unpacker {
  public:
   explicit Unpacker(const RowFormat& format) : format_(format) { rows_.starts.emplace(0); }
 
-  /// Takes whole rows from the start of `bytes` until it is full, at most `count`, and returns how
-  /// many.
-  std::size_t add(ByteView& bytes, std::size_t count);
+  /// Takes rows from the start of `bytes` until it is full, or meets one of another format.
+  void add(ByteView& bytes);
+  void addOne(ByteView row) {
+    rows_.bytes.append(row);
+    rows_.starts.emplace(rows_.bytes.size());
+  }
 
   std::size_t size() const { return rows_.starts.size() - 1; }
   bool full() const { return size() >= kFrameBatchRows || rows_.starts.back() >= kMostBytes; }
@@ -72,5 +82,14 @@ class Unpacker {
   const RowFormat& format_;
   RowFormat::Packed rows_;
 };
+
+struct Unpacked {
+  RecordBatch batch;
+  bool marked = false;
+};
+
+/// A bucket's rows, in batches that each have rows of one format.
+Stream<Unpacked> unpackBucket(const Bucket& bucket, const RowFormat& plain,
+                              const RowFormat* marked = nullptr);
 
 }  // namespace iskra::detail

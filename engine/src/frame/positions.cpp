@@ -21,9 +21,7 @@ DataFrame sampleAt(const DataFrame& data, const std::string& name, const SampleR
   const auto sample = [rate, seed](const RecordBatch& batch, std::int64_t firstRow) {
     RowRandom random(seed, firstRow);
     Buffer<std::uint32_t> rows;
-    for (std::uint32_t row = 0; row < batch.rows; ++row) {
-      rows.generate(rate.copies(random.next()), [row](std::size_t) { return row; });
-    }
+    rate.draw(random, 0, batch.rows, rows);
     return batch.gather(rows);
   };
   return {data.context(), data.schema(), [=](const DataFrame::Needed& needed) {
@@ -83,10 +81,9 @@ DataFrame DataFrame::withRowNumber(const std::string& name) const {
   Schema fields = schema();
   fields.push_back({name, DataType::kInteger});
   const auto number = [](RecordBatch batch, std::int64_t firstRow) {
-    Buffer<std::int64_t> numbers;
-    numbers.generate(batch.rows, [firstRow](std::size_t row) {
-      return firstRow + static_cast<std::int64_t>(row);
-    });
+    Buffer<std::int64_t> numbers(batch.rows);
+    simd::fill(numbers.data(), batch.rows,
+               [firstRow](std::size_t row) { return firstRow + static_cast<std::int64_t>(row); });
     batch.columns.push_back(integerColumn(std::move(numbers)));
     return batch;
   };
@@ -122,7 +119,7 @@ DataFrame DataFrame::limit(std::int64_t count) const {
         }};
   };
   return {
-      context(), schema(), [parent = *this, planner, count](const Needed& needed) {
+      context(), schema(), [parent = startingWith(count), planner, count](const Needed& needed) {
         return Rdd<RecordBatch>(std::make_shared<detail::Node>(
             std::vector{parent.batches(needed).node()}, fmt::format("limit({})", count), planner));
       }};

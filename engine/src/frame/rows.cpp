@@ -64,7 +64,7 @@ std::string DataFrame::showString(std::int64_t rows, std::size_t truncate) const
   std::vector<Column> texts;
   for (std::size_t i = 0; i < schema().size(); ++i)
     texts.push_back(detail::columnAt(schema(), i).cast(DataType::kString));
-  const std::vector<Row> found = select(texts).take(std::min(rows, INT64_MAX - 1) + 1);
+  const std::vector<Row> found = limit(std::min(rows, INT64_MAX - 1) + 1).select(texts).collect();
 
   std::vector<Names> table{columns()};
   for (const Row& row : std::span(found).first(std::min(shown, found.size()))) {

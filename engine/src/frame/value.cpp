@@ -59,9 +59,7 @@ DataType parseTypeName(std::string_view name) {
 
 std::string Value::toString() const {
   if (isNull()) return "NULL";
-  std::string text;
-  constantColumn(*this, type(), 1)->appendText(0, text);
-  return text;
+  return std::string(constantColumn(*this, type(), 1)->toTexts()->text(0));
 }
 
 void Value::failAs(DataType wanted) const {

@@ -12,7 +12,7 @@ class PlainSink final : public ByteSink {
   explicit PlainSink(File file) : file_(std::move(file)) {}
 
   void write(ByteView bytes) override { file_.append(bytes); }
-  void finish() override { file_.sync(); }
+  File finish() override { return std::move(file_); }
 
  private:
   File file_;
@@ -26,11 +26,11 @@ class Compressor : public ByteSink {
     while (!bytes.empty()) step(bytes, false);
   }
 
-  void finish() final {
+  File finish() final {
     ByteView nothing;
     while (!step(nothing, true)) {
     }
-    file_.sync();
+    return std::move(file_);
   }
 
  protected:

@@ -75,16 +75,17 @@ Manifest saveParts(Node& node, WriteFrames write) {
                     {}};
   const std::string folder = folderOf(node, manifest);
   context.onRoot([&] { fs::create_directory(folder); });
-  node.scan("checkpoint", [&](int partition, AnyStream rows) {
+  const auto create = [&](int partition) {
     const std::string path = partOf(folder, partition);
-    const auto file =
-        ByteSink::into(File::create(path, "the checkpoint " + printable(path)), Compression::kNone);
-    FrameWriter frames(*file);
-    write(std::move(rows), frames);
-    frames.finish();
-    file->finish();
-    manifest.offsets[static_cast<std::size_t>(partition) + 1] = frames.rowsWritten();
-  });
+    return File::create(path, "the checkpoint " + printable(path));
+  };
+  writeParts(node, "checkpoint", Compression::kNone, create,
+             [&](int partition, AnyStream rows, ByteSink& file) {
+               FrameWriter frames(file);
+               write(std::move(rows), frames);
+               frames.finish();
+               manifest.offsets[static_cast<std::size_t>(partition) + 1] = frames.rowsWritten();
+             });
   job.comm().sumInPlace(call, manifest.offsets);
   std::partial_sum(manifest.offsets.begin(), manifest.offsets.end(), manifest.offsets.begin());
   manifest.accumulators = job.totals();

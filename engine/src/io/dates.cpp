@@ -1,5 +1,3 @@
-#include <fmt/compile.h>
-
 #include <algorithm>
 #include <array>
 #include <chrono>
@@ -152,27 +150,10 @@ std::optional<Moment> parseMoment(std::string_view text, bool dayFirst) {
 }
 
 std::optional<Moment> parseClearMoment(std::string_view text) {
+  if (const auto days = parseIsoDate(text)) return Moment{*days * 86'400 * kMicrosPerSecond};
   const auto dayFirst = parseMoment(text, true);
   const auto monthFirst = parseMoment(text, false);
   return dayFirst && monthFirst && dayFirst->micros == monthFirst->micros ? dayFirst : std::nullopt;
-}
-
-void appendDate(std::string& out, std::int64_t days) {
-  const chrono::year_month_day date{chrono::sys_days(chrono::days(days))};
-  fmt::format_to(std::back_inserter(out), FMT_COMPILE("{:04}-{:02}-{:02}"), int{date.year()},
-                 unsigned{date.month()}, unsigned{date.day()});
-}
-
-void appendTimestamp(std::string& out, std::int64_t micros) {
-  const chrono::microseconds since(micros);
-  const auto days = chrono::floor<chrono::days>(since);
-  const chrono::hh_mm_ss time(since - days);
-  appendDate(out, days.count());
-  fmt::format_to(std::back_inserter(out), FMT_COMPILE(" {:02}:{:02}:{:02}"), time.hours().count(),
-                 time.minutes().count(), time.seconds().count());
-  if (time.subseconds().count() == 0) return;
-  fmt::format_to(std::back_inserter(out), ".{:06}", time.subseconds().count());
-  out.erase(out.find_last_not_of('0') + 1);
 }
 
 }  // namespace iskra::io

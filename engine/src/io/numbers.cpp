@@ -133,24 +133,21 @@ std::optional<Number> parseNumber(std::string_view text, char decimal, bool form
   return number;
 }
 
-void appendDouble(std::string& out, double value) {
-  if (!std::isfinite(value)) {
-    out += std::isnan(value) ? "NaN" : value > 0 ? "Infinity" : "-Infinity";
-    return;
-  }
-  const bool plain = value == 0 || (std::abs(value) >= 1e-3 && std::abs(value) < 1e7);
-  std::array<char, 40> buffer{};
-  const auto format = plain ? std::chars_format::fixed : std::chars_format::scientific;
-  const std::string_view text(buffer.data(),
-                              std::to_chars(buffer.begin(), buffer.end(), value, format).ptr);
-  const std::string_view digits = text.substr(0, text.find('e'));
-  out += digits;
-  if (digits.find('.') == std::string_view::npos) out += ".0";
-  if (plain) return;
-  const std::string_view exponent = text.substr(digits.size() + 2);
-  out += text[digits.size() + 1] == '-' ? "E-" : "E";
-  out += exponent.substr(exponent.front() == '0' ? 1 : 0);
+template <typename T>
+std::optional<T> parseBare(std::string_view text) {
+  if (text.empty() || !isDigit(text.back())) return std::nullopt;
+  T value = 0;
+  const auto [end, error] = [&] {
+    if constexpr (std::is_integral_v<T>) {
+      return std::from_chars(text.begin(), text.end(), value);
+    } else {
+      return fast_float::from_chars(text.begin(), text.end(), value);
+    }
+  }();
+  return error == std::errc() && end == text.end() ? std::optional(value) : std::nullopt;
 }
+template std::optional<double> parseBare(std::string_view);
+template std::optional<std::int64_t> parseBare(std::string_view);
 
 std::size_t countCharacters(std::string_view text) {
   return static_cast<std::size_t>(

@@ -49,6 +49,20 @@ std::uint64_t identityOf(const std::string& path) {
 
 }  // namespace
 
+// Files are synced many at a time, since the first to be waited for takes the others along.
+void writeParts(detail::Node& node, std::string_view action, Compression compression,
+                FunctionRef<File(int)> create, FunctionRef<void(int, AnyStream, ByteSink&)> write) {
+  constexpr std::size_t kMostOpen = 64;
+  std::vector<File> unsynced;
+  node.scan(action, [&](int partition, AnyStream rows) {
+    const auto sink = ByteSink::into(create(partition), compression);
+    write(partition, std::move(rows), *sink);
+    unsynced.emplace_back(sink->finish()).startSync();
+    if (unsynced.size() < kMostOpen && partition != node.layout().owned().back()) return;
+    for (File& file : std::exchange(unsynced, {})) file.sync();
+  });
+}
+
 OutputStep::OutputStep(Context context, std::string target)
     : context_(std::move(context)),
       target_(std::move(target)),
@@ -99,13 +113,12 @@ void writeFolder(detail::Node& node, const std::string& folder, const SaveOption
     return File::create(fmt::format("{}/{}", draft, name),
                         fmt::format("{}/{}", printable(folder), name));
   };
-  node.scan("save", [&](int partition, AnyStream rows) {
-    const auto file =
-        ByteSink::into(create(partName(partition, partitions, options.compression, extension)),
-                       options.compression);
-    writePartition(std::move(rows), *file);
-    file->finish();
-  });
+  writeParts(
+      node, "save", options.compression,
+      [&](int partition) {
+        return create(partName(partition, partitions, options.compression, extension));
+      },
+      [&](int, AnyStream rows, ByteSink& file) { writePartition(std::move(rows), file); });
   output.publish([&] {
     File success = create(kSuccessFile);
     success.append(asBytes(manifest()));

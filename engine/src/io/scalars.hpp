@@ -33,6 +33,10 @@ struct Number {
 std::optional<Number> parseNumber(std::string_view text, char decimal = '.',
                                   bool formatted = false);
 
+/// A quicker way to the double or integer of a text without spaces, a plus or any formatting.
+template <typename T>
+std::optional<T> parseBare(std::string_view text);
+
 struct Moment {
   /// Since 1970, in UTC.
   std::int64_t micros = 0;
@@ -60,10 +64,13 @@ inline std::optional<std::int64_t> parseIsoDate(std::string_view text) {
 /// Only what means the same in either order.
 std::optional<Moment> parseClearMoment(std::string_view text);
 
+/// Each of these needs room for `kLongestScalar` characters, and returns the end of its text.
+inline constexpr std::size_t kLongestScalar = 48;
+char* writeInteger(char* out, std::int64_t value);
 /// As Java writes it, such as "80.0" or "1.0E7".
-void appendDouble(std::string& out, double value);
-void appendDate(std::string& out, std::int64_t days);
-void appendTimestamp(std::string& out, std::int64_t micros);
+char* writeDouble(char* out, double value);
+char* writeDate(char* out, std::int64_t days);
+char* writeTimestamp(char* out, std::int64_t micros);
 
 /// The number of characters in UTF-8 text, and the offset of character number `index`.
 std::size_t countCharacters(std::string_view text);

@@ -16,10 +16,19 @@ class HashShuffle {
     for (std::size_t i = 0; i < inputs_.size(); ++i) {
       Node& source = stage.parent(i);
       if (source.plan().hashPartitioned && source.layout().size() == layout.size()) continue;
-      shuffled_[i] =
-          shuffle(stage, source, layout, perPartition_, [&](int, AnyStream rows, Scatter& scatter) {
-            inputs_[i].feed(std::move(rows), {1, partitions_ * perPartition_}, scatter);
-          });
+      const std::unique_ptr<Feeder> feeder = inputs_[i].feeder();
+      const Router router{1, partitions_ * perPartition_};
+      shuffled_[i] = shuffle(stage, source, layout, perPartition_,
+                             [&](int partition, AnyStream rows, Scatter& scatter) {
+                               feeder->feed(std::move(rows), router, scatter);
+                               const Layout& sources = source.layout();
+                               if (partition + 1 == sources.size() ||
+                                   sources.owner(partition + 1) != sources.owner(partition))
+                                 feeder->flush(router, scatter);
+                             });
+      if (!feeder->unmergedBytes) continue;
+      stage.job().comm().sumInPlace(stage.call("exchange"), {&*feeder->unmergedBytes, 1});
+      evenBytes_ = static_cast<std::size_t>(*feeder->unmergedBytes) / router.count;
     }
   }
 
@@ -31,7 +40,9 @@ class HashShuffle {
       if (sides[i]) continue;
       firsts[i] = 0;
       sides[i] = scatterLocally(store(), perPartition_, [&](Scatter& scatter) {
-        inputs_[i].feed(stage_.parent(i).read(partition), {partitions_, perPartition_}, scatter);
+        const std::unique_ptr<Feeder> feeder = inputs_[i].feeder();
+        feeder->feed(stage_.parent(i).read(partition), {partitions_, perPartition_}, scatter);
+        feeder->flush({partitions_, perPartition_}, scatter);
       });
     }
     std::vector<const Bucket*> set(sides.size());
@@ -52,8 +63,8 @@ class HashShuffle {
     for (const Bucket* bucket : set) {
       bytes = std::max({bytes, bucket->bytes, bucket->rows * kLeastRowBytes});
     }
-    const std::size_t parts = partsFor(bytes);
-    if (parts == 1) {
+    const std::size_t parts = partsFor(evenBytes_.value_or(bytes));
+    if (parts == 1 || bytes == 0) {
       if (bytes > 0) co_yield Batch<const Bucket*>(set);
       co_return;
     }
@@ -75,6 +86,8 @@ class HashShuffle {
   std::size_t perPartition_;
   /// Null for a parent that stays in place.
   std::vector<BucketsPtr> shuffled_;
+  /// What each bucket is taken to hold, if its real size depends on the ranks.
+  std::optional<std::size_t> evenBytes_;
 };
 
 }  // namespace
@@ -87,6 +100,34 @@ Plan planHashShuffle(Node& stage, int partitions, std::vector<HashInput> inputs,
           .read = [shuffled, finish = std::move(finish)](
                       int partition) { return finish(shuffled->read(partition)); },
           .hashPartitioned = true};
+}
+
+std::size_t mergeTableBytes(const Store& store, bool exact) {
+  constexpr std::size_t kLeast = std::size_t{64} << 10;
+  return exact ? std::clamp(store.budget() / 16, kLeast, 4 * kBucketBytes) : kBucketBytes;
+}
+
+HashInput unmergedInput(std::function<void(AnyStream, Router, Scatter&)> feed,
+                        std::function<void(const Bucket&, Router, Scatter&)> split) {
+  struct Plain final : Feeder {
+    void feed(AnyStream rows, Router router, Scatter& scatter) override {
+      scatterAll(std::move(rows), router, scatter);
+    }
+
+    std::function<void(AnyStream, Router, Scatter&)> scatterAll;
+  };
+  const auto make = [feed = std::move(feed)] {
+    auto feeder = std::make_unique<Plain>();
+    feeder->scatterAll = feed;
+    return feeder;
+  };
+  return {make, std::move(split)};
+}
+
+void checkJoinFits(std::size_t bytes, std::size_t rows, const Store& store) {
+  if (bytes <= store.workingLimit() && rows < KeyIndex::kAbsent) return;
+  Store::failToFit("the group of values that one key has on both sides of a join",
+                   store.workingLimit(), "filter out or merge that key's rows first");
 }
 
 bool coPartitioned(Node& stage) {

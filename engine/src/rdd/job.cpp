@@ -40,15 +40,10 @@ std::string scratchFor(const Settings& settings) {
 }
 
 // Vector width decides the order of floating-point sums, so all ranks must use the same.
-void agreeOnInstructionSet(Communicator& comm) {
+void agreeOnInstructionSet(Job& job) {
   const std::int64_t own = simd::supportedTargets();
-  const Gathered all = comm.allGather({"start-up"}, std::as_bytes(std::span(&own, 1)));
-  std::int64_t common = own;
-  for (Reader in(all.bytes); in.remaining() > 0;) {
-    std::int64_t targets = 0;
-    in.read(&targets, sizeof targets);
-    common &= targets;
-  }
+  const std::int64_t common = job.mergeOverRanks(
+      {"start-up"}, own, [](std::int64_t& all, std::int64_t more) { all &= more; });
   if (common != own) simd::restrictTargets(common);
 }
 
@@ -66,7 +61,7 @@ Job::Job(Communicator comm, const Settings& settings)
       recovery_(std::make_unique<Recovery>(*this, settings)) {
   hosts_ = std::make_unique<Hosts>(*this);
   hosts_->checkSameProgram();
-  agreeOnInstructionSet(comm_);
+  agreeOnInstructionSet(*this);
   if (!settings.checkpoints.empty()) recovery_->open(settings.checkpoints);
   if (rank() == 0 && errorsGoToTerminal()) monitor_->bar.emplace();
   if (!settings.profile.empty()) monitor_->trace.emplace(settings.profile);
@@ -118,6 +113,42 @@ void Job::runLocal(const Call& call, FunctionRef<void()> work) {
     failure = ranks.currentFailure();
   }
   ranks.agree(call, failure);
+}
+
+void Job::funnel(const Call& call, FunctionRef<void(Reader&)> merge,
+                 FunctionRef<void(Writer&)> write, FunctionRef<void(Reader&)> read) {
+  Communicator& ranks = comm();
+  std::optional<Failure> failure;
+  const auto attempt = [&](FunctionRef<void()> work) {
+    try {
+      const Scoped inTask(activity_, Activity::kTask);
+      if (!failure) work();
+    } catch (...) {
+      failure = ranks.currentFailure();
+    }
+  };
+  // The first byte says whether a value follows, which it does not after a failure.
+  BufferWriter encoded;
+  bool whole = true;
+  const auto send = [&] {
+    encoded.writeByte(1);
+    if (whole) attempt([&] { write(encoded); });
+    return whole && !failure ? encoded.view() : ByteView();
+  };
+  const auto receive = [&](ByteView bytes) {
+    whole = whole && !bytes.empty();
+    if (!whole) return;
+    Reader in(bytes.subspan(1));
+    attempt([&] { merge(in); });
+  };
+  ranks.funnel(call, receive, send);
+  const ByteView merged = rank() == 0 ? send() : ByteView();
+  ranks.agree(call, failure);
+  const Bytes result = ranks.broadcast(call, merged);
+  runLocal(call, [&] {
+    Reader in(ByteView(result).subspan(1));
+    read(in);
+  });
 }
 
 bool Job::hasCheckpoints() const { return !recovery_->folder().empty(); }

@@ -10,36 +10,35 @@ namespace {
 
 constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
 
-/// Runs several sums side by side, since each addition would otherwise wait for the last.
-template <typename Term>
-double sumInLanes(std::span<const double> values, const Term& term) {
-  constexpr std::size_t kLanes = 8;
-  std::array<double, kLanes> lanes{};
-  for (; values.size() >= kLanes; values = values.subspan(kLanes)) {
-    for (std::size_t lane = 0; lane < kLanes; ++lane) lanes[lane] += term(values[lane]);
-  }
-  double sum = 0;
-  for (const double lane : lanes) sum += lane;
-  for (const double value : values) sum += term(value);
-  return sum;
+/// Several sums run side by side, since each addition would otherwise wait for the last.
+constexpr std::size_t kLanes = 8;
+using Lanes [[gnu::vector_size(kLanes * sizeof(double)), gnu::aligned(8)]] = double;
+
+/// Too large for a register, so that every instruction set passes it in the same way.
+struct LaneSums {
+  Lanes sum;
+  Lanes error;
+};
+
+/// Folds `step(sums, vector)` over the whole vectors in `values`.
+template <typename Step>
+LaneSums foldLanes(std::span<const double> values, Step step) {
+  return simd::fold(values.size() / kLanes, LaneSums{}, [all = values.data(), step](LaneSums sums, std::size_t i) {
+    Lanes next;
+    std::memcpy(&next, all + i * kLanes, sizeof next);
+    step(sums, next);
+    return sums;
+  });
 }
 
-WideSum wideSumOf(std::span<const double> values) {
-  constexpr std::size_t kLanes = 8;
-  std::array<double, kLanes> sums{};
-  std::array<double, kLanes> errors{};
-  for (; values.size() >= kLanes; values = values.subspan(kLanes)) {
-    for (std::size_t lane = 0; lane < kLanes; ++lane) {
-      WideSum wide{sums[lane], errors[lane]};
-      wide.add(values[lane]);
-      sums[lane] = wide.sum;
-      errors[lane] = wide.error;
-    }
-  }
-  WideSum total;
-  for (std::size_t lane = 0; lane < kLanes; ++lane) total.add({sums[lane], errors[lane]});
-  for (const double value : values) total.add(value);
-  return total;
+/// `add(sum, x)` adds a term, to doubles and to vectors alike.
+template <typename Add>
+double sumInLanes(std::span<const double> values, Add add) {
+  const LaneSums sums = foldLanes(values, [add](LaneSums& some, const Lanes& x) { add(some.sum, x); });
+  double sum = 0;
+  for (std::size_t lane = 0; lane < kLanes; ++lane) sum += sums.sum[lane];
+  for (const double value : values.last(values.size() % kLanes)) add(sum, value);
+  return sum;
 }
 
 /// Passes on runs of a fixed length, so that rounding does not depend on where batches end.
@@ -78,6 +77,14 @@ StatCounter statsWhere(detail::Node& numbers, bool skipNan) {
 
 }  // namespace
 
+WideSum wideSumOf(std::span<const double> values) {
+  const LaneSums sums = foldLanes(values, [](LaneSums& some, const Lanes& x) { WideSum::addTo(some.sum, some.error, x); });
+  WideSum total;
+  for (std::size_t lane = 0; lane < kLanes; ++lane) total.add({sums.sum[lane], sums.error[lane]});
+  for (const double value : values.last(values.size() % kLanes)) total.add(value);
+  return total;
+}
+
 double WideSum::value(double divisor) const {
   const double quotient = sum / divisor;
   if (!std::isfinite(quotient)) return quotient;
@@ -92,16 +99,12 @@ void StatCounter::add(std::span<const double> values) {
   run.sum_ = wideSumOf(values);
   const double pivot = run.pivot_ = run.sum_.sum / size;
   const double offset = run.offset_ =
-      sumInLanes(values, [=](double x) { return x - pivot; }) / size;
-  run.squares_ =
-      sumInLanes(values, [=](double x) { return (x - pivot - offset) * (x - pivot - offset); });
-  for (const double value : values) {
-    run.min_ = std::min(run.min_, value);
-    run.max_ = std::max(run.max_, value);
-  }
-  if (std::isnan(pivot) && std::ranges::any_of(values, [](double x) { return std::isnan(x); })) {
-    run.min_ = run.max_ = kNan;
-  }
+      sumInLanes(values, [=](auto& sum, const auto& x) { sum += x - pivot; }) / size;
+  run.squares_ = sumInLanes(values, [=](auto& sum, const auto& x) {
+    sum += (x - pivot - offset) * (x - pivot - offset);
+  });
+  std::tie(run.min_, run.max_) = simd::minAndMax(values);
+  if (std::isnan(run.max_)) run.min_ = kNan;
   merge(run);
 }
 

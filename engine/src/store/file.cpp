@@ -35,6 +35,10 @@ File File::create(const std::string& path, std::string name) {
           "write", kWriteAdvice};
 }
 
+File File::update(const std::string& path, std::string name) {
+  return {::open(path.c_str(), O_WRONLY | O_CLOEXEC), std::move(name), "write", kWriteAdvice};
+}
+
 File File::scratch(const std::string& folder) {
   std::string name = "a scratch file in " + printable(folder);
   std::string path = folder + "/iskra-XXXXXX";
@@ -94,8 +98,12 @@ void File::write(std::size_t offset, ByteView bytes) {
 
 void File::append(ByteView bytes) {
   write(appended_, bytes);
-  appended_ += bytes.size();
+  constexpr std::size_t kStride = std::size_t{4} << 20;
+  const std::size_t before = std::exchange(appended_, appended_ + bytes.size());
+  if (before / kStride != appended_ / kStride) startSync();
 }
+
+void File::startSync() { sync_file_range(descriptor_, 0, 0, SYNC_FILE_RANGE_WRITE); }
 
 void File::sync() {
   if (fsync(descriptor_) != 0) failTo("write");

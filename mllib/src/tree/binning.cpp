@@ -12,11 +12,6 @@ struct Level {
   double count;
 };
 
-double fromOrderedWord(std::uint64_t word) {
-  constexpr std::uint64_t kSign = std::uint64_t{1} << 63;
-  return std::bit_cast<double>((word & kSign) != 0 ? word ^ kSign : ~word);
-}
-
 std::vector<Level> levelsOf(std::span<const double> nonZeros, std::int64_t rows) {
   Buffer<std::uint64_t> words;
   words.generate(nonZeros.size(), [&](std::size_t i) { return orderedWord(nonZeros[i]); });

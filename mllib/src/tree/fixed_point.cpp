@@ -13,13 +13,10 @@ FixedPoint::FixedPoint(double largest, std::int64_t rows) {
 Range rangeOf(const BinnedRows& data, const Buffer<double>& values) {
   constexpr double kLargest = 1e100;
   const Moments own = momentsOf(values, nullptr);
-  Range range{own.min, own.max};
-  const Gathered all = data.context.job().comm().allGather({"the range of targets"},
-                                                           std::as_bytes(std::span(&range, 1)));
-  for (Reader in(all.bytes); in.remaining() > 0;) {
-    range.least = std::min(range.least, decode<double>(in));
-    range.greatest = std::max(range.greatest, decode<double>(in));
-  }
+  const Range range = data.context.job().mergeOverRanks(
+      {"the range of targets"}, Range{own.min, own.max}, [](Range& all, Range more) {
+        all = {std::min(all.least, more.least), std::max(all.greatest, more.greatest)};
+      });
   if (range.largest() > kLargest) {
     fail(
         "a label, weight or residual has size {}, but a tree takes at most {}; scale it down, or "

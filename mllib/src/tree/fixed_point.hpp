@@ -34,6 +34,7 @@ struct Range {
   double greatest;
 
   double largest() const { return std::max(-least, greatest); }
+  static auto fields(auto& self) { return std::tie(self.least, self.greatest); }
 };
 
 /// Collective, over all ranks' values. Throws `Error` if they are too large to square.

@@ -94,26 +94,24 @@ class Grower {
   std::vector<Split> bestSplits(std::span<const Open> group) const {
     const auto rank = static_cast<std::size_t>(job_.rank());
     const std::size_t first = firstFeatures_[rank];
-    BufferWriter own;
+    std::vector<Split> own;
     for (const Open& open : group) {
-      Split best;
+      Split& best = own.emplace_back();
       const Buffer<bool> usable = featuresOf(open.node);
       for (std::size_t feature = first; feature < firstFeatures_[rank + 1]; ++feature) {
         if (!usable.empty() && !usable[feature]) continue;
         const std::size_t offset = (data_.offsets[feature] - data_.offsets[first]) * width_;
         criterion_.improve(static_cast<int>(feature), open.histogram + offset, best);
       }
-      encode(own, best);
     }
     // Ranks hold ascending features, so of equal gains the lowest feature wins.
-    std::vector<Split> splits(group.size());
-    const Gathered all = job_.comm().allGather({"tree splits"}, own.view());
-    for (Reader in(all.bytes); in.remaining() > 0;) {
-      for (Split& best : splits) {
-        if (auto offer = decode<Split>(in); offer.gain > best.gain) best = std::move(offer);
-      }
-    }
-    return splits;
+    return job_.mergeOverRanks({"tree splits"}, std::move(own),
+                               [](std::vector<Split>& best, std::vector<Split> offers) {
+                                 for (std::size_t i = 0; i < best.size(); ++i) {
+                                   if (offers[i].gain > best[i].gain)
+                                     best[i] = std::move(offers[i]);
+                                 }
+                               });
   }
 
   /// Gives `node` two children, and returns the index of the left one.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstring>
 #include <memory>
 #include <new>
 #include <span>
@@ -57,6 +58,15 @@ class Buffer {
     if (count > capacity()) reallocate(std::max(count, 2 * capacity()));
   }
 
+  /// Gives back the room that is not in use.
+  void shrink() {
+    if (pool::shrink(begin_, capacity() * sizeof(T), size() * sizeof(T))) {
+      limit_ = end_;
+    } else if (end_ != limit_) {
+      reallocate(size());
+    }
+  }
+
   void resize(std::size_t count) {
     if (count <= size()) return truncate(count);
     reserve(count);
@@ -82,7 +92,14 @@ class Buffer {
 
   void append(std::span<const T> items) {
     reserve(size() + items.size());
-    end_ = std::uninitialized_copy(items.begin(), items.end(), end_);
+    // A pair of numbers is not trivially copyable, only for the sake of its assignment.
+    if constexpr (std::is_trivially_copy_constructible_v<T> &&
+                  std::is_trivially_destructible_v<T>) {
+      if (!items.empty()) std::memcpy(static_cast<void*>(end_), items.data(), items.size_bytes());
+      end_ += items.size();
+    } else {
+      end_ = std::uninitialized_copy(items.begin(), items.end(), end_);
+    }
   }
 
   /// Appends `make(0)` to `make(count - 1)` in a loop that the compiler can vectorise.

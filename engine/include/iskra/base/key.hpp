@@ -55,6 +55,12 @@ std::uint64_t orderedWord(T value) {
   }
 }
 
+/// The double that has this word. Zero and NaN come back without a sign.
+inline double fromOrderedWord(std::uint64_t word) {
+  constexpr std::uint64_t kSign = std::uint64_t{1} << 63;
+  return std::bit_cast<double>((word & kSign) != 0 ? word ^ kSign : ~word);
+}
+
 namespace detail {
 
 template <typename T>

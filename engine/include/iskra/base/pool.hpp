@@ -12,6 +12,9 @@ inline constexpr std::size_t kAlignment = 64;
 void* allocate(std::size_t bytes);
 void release(void* block, std::size_t bytes) noexcept;
 
+/// Releases the end of a block, and returns whether it could.
+bool shrink(void* block, std::size_t bytes, std::size_t keptBytes) noexcept;
+
 /// Memory that is kept for reuse and still resident.
 std::size_t idleBytes();
 

@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "iskra/base/buffer.hpp"
+
 namespace iskra {
 
 inline constexpr std::uint64_t kDefaultSeed = 42;
@@ -42,9 +44,14 @@ class SampleRate {
   bool takesAll() const { return cumulative_.empty() && from_ == 0 && to_ == 1; }
 
   std::size_t copies(double draw) const {
-    return cumulative_.empty() ? static_cast<std::size_t>(from_ <= draw && draw < to_)
-                               : poisson(draw);
+    return cumulative_.empty()
+               ? static_cast<std::size_t>(from_ <= draw) & static_cast<std::size_t>(draw < to_)
+               : poisson(draw);
   }
+
+  /// Appends the numbers of `count` rows from `first` on, each as often as its draw says.
+  void draw(RowRandom& random, std::uint32_t first, std::size_t count,
+            Buffer<std::uint32_t>& rows) const;
 
  private:
   std::size_t poisson(double draw) const;

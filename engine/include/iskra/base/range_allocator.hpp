@@ -18,10 +18,13 @@ class RangeAllocator {
   const std::map<std::size_t, std::size_t>& freeRanges() const { return byStart_; }
 
  private:
-  void add(std::size_t start, std::size_t size);
-  void remove(std::size_t start, std::size_t size);
+  using Ranges = std::map<std::size_t, std::size_t>;
 
-  std::map<std::size_t, std::size_t> byStart_;
+  /// Changes a range in place, which saves allocating its two nodes again.
+  void reshape(Ranges::iterator range, std::size_t start, std::size_t size);
+  void remove(Ranges::iterator range);
+
+  Ranges byStart_;
   std::set<std::pair<std::size_t, std::size_t>> bySize_;
 };
 

@@ -2,9 +2,11 @@
 
 #include <cstdint>
 #include <span>
+#include <string_view>
 #include <utility>
 
 #include "iskra/base/buffer.hpp"
+#include "iskra/base/vectorized.hpp"
 
 /// Sorting and searching on the widest instruction set that every rank has.
 namespace iskra::simd {
@@ -18,6 +20,12 @@ void sort(std::span<std::uint64_t> words);
 /// `words` must not be empty.
 std::pair<std::uint64_t, std::uint64_t> minAndMax(std::span<const std::uint64_t> words);
 std::pair<std::int64_t, std::int64_t> minAndMax(std::span<const std::int64_t> words);
+
+/// In the order of `orderedWord`: NaN is the greatest.
+std::pair<double, double> minAndMax(std::span<const double> numbers);
+
+/// Where `part` first is in `text`, or `npos`. Made for long texts.
+std::size_t find(std::string_view text, std::string_view part);
 
 /// Finds where words fall among sorted bounds, comparing with several bounds at once.
 class BoundSearch {

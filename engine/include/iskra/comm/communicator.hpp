@@ -74,6 +74,11 @@ class Communicator {
   /// Other ranks get nothing.
   Gathered gatherToRoot(const Call& call, ByteView bytes);
 
+  /// Brings all ranks' data to rank 0 along a tree, so that each handles few others'. `receive`
+  /// gets what the ranks just after those that this one has covered have merged, and `send` then
+  /// gives this rank's sum. Rank 0 sends nothing. Neither may throw.
+  void funnel(const Call& call, FunctionRef<void(ByteView)> receive, FunctionRef<ByteView()> send);
+
   /// Element by element, over all ranks.
   void sumInPlace(const Call& call, std::span<std::int64_t> values);
   void maxInPlace(const Call& call, std::span<std::int64_t> values);
@@ -103,6 +108,7 @@ class Communicator {
   std::string describeMismatch(const Call& call, std::int64_t signature);
   Bytes broadcastFrom(int root, ByteView bytes);
   std::vector<std::uint64_t> sizesOfAll(std::uint64_t size);
+  void count(std::size_t bytes) { traffic_.bytes += static_cast<std::int64_t>(bytes); }
 
   std::unique_ptr<Handle> handle_;
   int rank_ = 0;

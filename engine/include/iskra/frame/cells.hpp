@@ -75,28 +75,71 @@ std::string callName(std::string_view function, const std::vector<Column>& argum
 
 /// A column that `kernel` computes from `arguments`, once they are widened to `types`.
 Column typedFunction(std::string name, DataType result, std::vector<Column> arguments,
-                     std::vector<DataType> types, Kernel kernel);
+                     std::vector<DataType> types, Kernel kernel, bool fallible = true);
+
+/// Fills the rows of `result` that are not null. `compute(row, use)` passes a row's value to `use`.
+template <typename Out, typename Compute>
+ColumnPtr computeRows(ColumnData result, std::size_t& failedRow, const Compute& compute) {
+  const auto forEachRow = [&](const auto& visit) {
+    std::size_t row = 0;
+    try {
+      for (const std::size_t rows = result.size; row < rows; ++row) visit(row);
+    } catch (const Error&) {
+      failedRow = row;
+      throw;
+    }
+  };
+  const auto store = [&](auto& values, auto convert) {
+    values.resize(result.size);
+    const auto write = [&, out = values.data()](std::size_t row) {
+      compute(row, [&](const Out& value) { out[row] = convert(value); });
+    };
+    result.hasNulls()
+        ? forEachRow([&](std::size_t row) { result.isNull(row) ? void() : write(row); })
+        : forEachRow(write);
+    return finishColumn(std::move(result));
+  };
+  if constexpr (std::is_floating_point_v<Out>) {
+    return store(result.doubles, [](Out value) { return static_cast<double>(value); });
+  } else if constexpr (std::is_integral_v<Out>) {
+    return store(result.integers, [](Out value) { return narrowCell<std::int64_t>(value); });
+  } else if constexpr (std::is_same_v<Out, Date> || std::is_same_v<Out, Timestamp>) {
+    return store(result.integers, [](Out value) { return std::bit_cast<std::int64_t>(value); });
+  } else {
+    ColumnBuilder out(result.type);
+    forEachRow([&](std::size_t row) {
+      result.isNull(row) ? out.addNull()
+                         : compute(row, [&](const Out& value) { addCell(out, value); });
+    });
+    return out.finish();
+  }
+}
 
 template <typename F, typename Result, typename... Args>
 Column rowFunction(std::string_view name, F f, const std::vector<Column>& arguments,
                    std::function<Result(Args...)>*) {
   using Out = std::remove_cvref_t<Result>;
   const auto kernel = [f = std::move(f)](std::span<const ColumnPtr> in, const RecordBatch& batch) {
-    ColumnBuilder out(typeOf<Out>());
-    [&]<std::size_t... I>(std::index_sequence<I...>) {
-      for (std::size_t row = 0; row < batch.rows; ++row) {
-        if (((!kIsA<std::remove_cvref_t<Args>, std::optional> && in[I]->isNull(row)) || ...)) {
-          out.addNull();
-          continue;
-        }
-        try {
-          addCell<Out>(out, f(readCell<std::remove_cvref_t<Args>>(*in[I], row)...));
-        } catch (const Error& error) {
-          throw Error(batch.locate(row) + error.what());
-        }
-      }
-    }(std::index_sequence_for<Args...>());
-    return out.finish();
+    // Rows at which a parameter that is not optional would be null are skipped.
+    ColumnData result{.type = typeOf<Out>(), .size = batch.rows};
+    std::vector<ColumnPtr> strict;
+    const ColumnPtr* argument = in.data();
+    ((kIsA<std::remove_cvref_t<Args>, std::optional> ? void(++argument)
+                                                     : strict.push_back(*argument++)),
+     ...);
+    if (!strict.empty()) result = withNullsOf(result.type, strict);
+    std::size_t failedRow = 0;
+    try {
+      return [&]<std::size_t... I>(std::index_sequence<I...>) {
+        return computeRows<Out>(std::move(result), failedRow,
+                                [&f, columns = std::array<const ColumnData*, sizeof...(I)>{
+                                         in[I].get()...}](std::size_t row, const auto& use) {
+                                  use(f(readCell<std::remove_cvref_t<Args>>(*columns[I], row)...));
+                                });
+      }(std::index_sequence_for<Args...>());
+    } catch (const Error& error) {
+      throw Error(batch.locate(failedRow) + error.what());
+    }
   };
   return typedFunction(callName(name, arguments), typeOf<Out>(), arguments,
                        {typeOf<std::remove_cvref_t<Args>>()...}, kernel);

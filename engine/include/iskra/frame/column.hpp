@@ -20,7 +20,7 @@ struct Bound {
   Attributes attributes{};
 };
 
-enum class Aggregate { kCount, kCountDistinct, kSum, kAverage, kMin, kMax, kVariance };
+enum class Aggregate { kCount, kCountDistinct, kSum, kAverage, kMin, kMax, kVariance, kFirst };
 
 /// What the names in an expression mean.
 class Scope {
@@ -101,7 +101,13 @@ class Operand : public Column {
  public:
   Operand(Column column) : Column(std::move(column)) {}
   template <std::convertible_to<Value> T>
-  Operand(const T& value) : Column(lit(value)) {}
+  Operand(const T& value) : Column(lit(value)), constant_(value) {}
+
+  /// Null for a column.
+  const Value& constant() const { return constant_; }
+
+ private:
+  Value constant_;
 };
 
 /// The primitive behind all functions: `kernel(arguments, batch)` computes a batch at a time.

@@ -21,19 +21,45 @@ class Texts {
     chars_.reserve(bytes);
   }
 
+  void shrink() { chars_.shrink(); }
+
+  /// All of them, end to end, and where each ends in that.
+  std::string_view all() const { return {chars_.data(), chars_.size()}; }
+  std::span<const std::size_t> ends() const { return ends_; }
+  std::span<char> editable() { return chars_; }
+
   void add(std::string_view text) {
-    chars_.append(text);
-    ends_.emplace(chars_.size());
+    append(text);
+    end();
   }
 
-  /// The same for a text of which `kSlack` more bytes can be read, after reserving as many more.
-  static constexpr std::size_t kSlack = 32;
-  void addPadded(std::string_view text) {
-    if (text.size() > kSlack) return add(text);
-    std::memcpy(chars_.end(), text.data(), kSlack);
-    chars_.resize(chars_.size() + text.size());
-    ends_.emplace(chars_.size());
+  /// A text can also be written piece by piece, and then ended.
+  void append(std::string_view piece) { chars_.append(piece); }
+  void end() { ends_.emplace(chars_.size()); }
+
+  /// `write` is given room for `most` characters, and returns the end of those that it wrote.
+  template <typename Write>
+  void append(std::size_t most, const Write& write) {
+    chars_.reserve(chars_.size() + most);
+    chars_.resize(static_cast<std::size_t>(write(chars_.end()) - chars_.begin()));
   }
+
+  /// Copies a piece of memory that can be read up to `limit`, and returns the end of the copy. To
+  /// be fast for short pieces, it may write `kSlack` characters.
+  static constexpr std::size_t kSlack = 32;
+  static char* copy(std::string_view piece, const char* limit, char* out) {
+    if (piece.size() > kSlack || limit - piece.data() < std::ptrdiff_t{kSlack})
+      return std::ranges::copy(piece, out).out;
+    return static_cast<char*>(std::memcpy(out, piece.data(), kSlack)) + piece.size();
+  }
+  void append(std::string_view piece, const char* limit) {
+    append(std::max(kSlack, piece.size()), [&](char* room) { return copy(piece, limit, room); });
+  }
+  void add(std::string_view text, const char* limit) {
+    append(text, limit);
+    end();
+  }
+  const char* limit() const { return chars_.end(); }
 
   static auto fields(auto& self) { return std::tie(self.ends_, self.chars_); }
 
@@ -96,8 +122,8 @@ struct ColumnData {
   }
 
   Value value(std::size_t row) const;
-  /// Appends the text of a value that is not null, as Spark writes it.
-  void appendText(std::size_t row, std::string& out) const;
+  /// The text of each value, as Spark writes it.
+  ColumnPtr toTexts() const;
 };
 
 inline ColumnPtr share(ColumnData column) {
@@ -109,8 +135,15 @@ ColumnPtr integerColumn(Buffer<std::int64_t> values, DataType type = DataType::k
 ColumnPtr denseVectorColumn(std::vector<ColumnPtr> slots);
 ColumnPtr constantColumn(const Value& value, DataType type, std::size_t size);
 
+ColumnPtr textColumn(Texts texts, Buffer<std::uint64_t> nulls = {});
+
 /// The given rows, in that order.
 ColumnPtr gather(const ColumnPtr& column, RowNumbers rows);
+
+/// A column of `type` that is null wherever one of `inputs` is, and has no values yet.
+ColumnData withNullsOf(DataType type, std::span<const ColumnPtr> inputs);
+/// Zeroes the slots of null rows, which a loop has filled like any other.
+ColumnPtr finishColumn(ColumnData column);
 
 /// Makes a column a value at a time. Each `add` must suit its type.
 class ColumnBuilder {
@@ -142,6 +175,7 @@ class ColumnBuilder {
   void addNull();
   void add(const Value& value);
   void addFrom(const ColumnData& source, std::size_t row);
+  void addFrom(const ColumnData& source, RowNumbers rows);
 
   /// Leaves the builder empty.
   ColumnPtr finish();

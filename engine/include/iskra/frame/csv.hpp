@@ -37,7 +37,7 @@ DataFrame readCsv(const Context& context, const std::string& path, const CsvOpti
 DataFrame readCsvFiles(const Context& context, const Names& paths, const CsvOptions& options = {});
 
 /// Collective: writes one file, which appears complete or not at all, or to standard output if
-/// `path` is empty. Rank 0 does the writing, and nothing is written unless every row could be
+/// `path` is empty. Nothing is written unless every row could be
 /// computed.
 void writeCsvFile(const DataFrame& data, const std::string& path,
                   const CsvWriteOptions& options = {});

@@ -165,6 +165,9 @@ class DataFrame {
  private:
   struct State;
 
+  /// `start(count)` is a cheaper frame that starts with the same `count` rows.
+  DataFrame withShortCut(std::function<DataFrame(std::int64_t)> start) const;
+  DataFrame startingWith(std::int64_t count) const;
   DataFrame project(Schema schema, std::vector<Bound> outputs) const;
   /// The columns widened to `types`, with null an error where it is not `nullable`.
   DataFrame conform(const std::vector<DataType>& types, const std::vector<bool>& nullable) const;

@@ -12,10 +12,18 @@ class FrameWriter {
   explicit FrameWriter(ByteSink& file) : file_(file) {}
 
   template <typename T>
-  void add(const T& row) {
-    encode(payload_, row);
-    ++rows_;
-    if (payload_.size() >= kBatchBytes) flush();
+  void add(std::span<const T> rows) {
+    // Frames end where the rows alone decide, so that files are the same on any ranks.
+    while (!rows.empty()) {
+      const std::size_t count =
+          Codec<T>::kRaw
+              ? std::min(rows.size(), (kBatchBytes - payload_.size() - 1) / sizeof(T) + 1)
+              : 1;
+      encodeAll(payload_, rows.first(count));
+      rows = rows.subspan(count);
+      rows_ += count;
+      if (payload_.size() >= kBatchBytes) flush();
+    }
   }
 
   std::int64_t rowsWritten() const { return written_; }
@@ -40,7 +48,7 @@ using DecodeFrames = AnyStream (*)(Stream<EncodedRows>);
 
 template <typename T>
 inline constexpr auto kWriteFrames = [](AnyStream rows, FrameWriter& out) {
-  for (const T& row : Stream<T>(std::move(rows))) out.add(row);
+  for (Stream<T> stream(std::move(rows)); const Batch<T> batch = stream.next();) out.add<T>(batch);
 };
 
 template <typename T>

@@ -13,9 +13,14 @@ class ByteSink {
 
   virtual ~ByteSink() = default;
   virtual void write(ByteView bytes) = 0;
-  /// Writes what is left and waits for the disk.
-  virtual void finish() = 0;
+  /// Writes what is left, and gives the file back to be synced.
+  virtual File finish() = 0;
 };
+
+/// Collective: writes the file that `create` makes for each partition, and waits for the disk.
+void writeParts(detail::Node& node, std::string_view action, Compression compression,
+                FunctionRef<File(int partition)> create,
+                FunctionRef<void(int partition, AnyStream, ByteSink&)> write);
 
 /// Writing one of a job's outputs. With checkpoints, a job that starts again recognises what it has
 /// written already, and leaves it.

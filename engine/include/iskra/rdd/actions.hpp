@@ -1,5 +1,6 @@
 #pragma once
 
+#include "iskra/base/vectorized.hpp"
 #include "iskra/rdd/pair_transformations.hpp"
 
 namespace iskra {
@@ -18,8 +19,41 @@ std::vector<std::int64_t> drawPositions(std::int64_t total, bool withReplacement
 /// Works on a local copy, which the compiler can keep in registers.
 template <typename U, typename T, typename SeqOp>
 U foldBatch(U result, std::span<const T> rows, const SeqOp& seqOp) {
-  for (const T& row : rows) mergeInto(result, seqOp, row);
-  return result;
+  if constexpr (std::is_integral_v<U> && std::is_integral_v<T>) {
+    return simd::fold(rows.size(), result, [all = rows.data(), &seqOp](U sum, std::size_t i) {
+      mergeInto(sum, seqOp, all[i]);
+      return sum;
+    });
+  } else {
+    for (const T& row : rows) mergeInto(result, seqOp, row);
+    return result;
+  }
+}
+
+/// The halves of each number are added apart, which cannot overflow within a batch.
+template <typename T>
+Int128 sumBatch(std::span<const T> rows) {
+  using Wide = std::conditional_t<std::is_signed_v<T>, std::int64_t, std::uint64_t>;
+  struct Halves {
+    Wide high;
+    Wide low;
+  };
+  const Halves sum =
+      simd::fold(rows.size(), Halves{}, [all = rows.data()](Halves some, std::size_t i) {
+        return Halves{some.high + (Wide{all[i]} >> 32), some.low + (Wide{all[i]} & 0xFFFFFFFF)};
+      });
+  return Int128{sum.high} * (Int128{1} << 32) + sum.low;
+}
+
+/// The rows at some ascending `positions`, none of them before `start`.
+template <typename T>
+Stream<T> rowsAt(Stream<T> rows, std::int64_t start, std::span<const std::int64_t> positions) {
+  while (const Batch<T> batch = rows.next()) {
+    for (; !positions.empty() && positions[0] < start + std::ssize(batch);
+         positions = positions.subspan(1))
+      co_yield batch.slice(static_cast<std::size_t>(positions[0] - start), 1);
+    start += std::ssize(batch);
+  }
 }
 
 template <typename U, typename T, typename SeqOp>
@@ -35,17 +69,18 @@ class Leaders {
  public:
   Leaders(std::size_t count, const Before& before) : count_(count), before_(before) {}
 
-  std::vector<T> of(Stream<T> input) const {
+  /// Partitions must come in order. Rows that earlier ones have beaten are left out.
+  std::vector<T> of(Stream<T> input) {
     std::vector<T> rows;
-    bool trimmed = false;
-    for (const T& row : input) {
-      if (trimmed && !before_(row, rows[count_ - 1])) continue;
-      rows.push_back(row);
-      if (rows.size() / 2 < count_) continue;
-      trim(rows);
-      trimmed = true;
+    while (const Batch<T> batch = input.next()) {
+      if (!hasLeader(batch)) continue;
+      for (const T& row : batch) {
+        if (bar_ && !before_(row, *bar_)) continue;
+        rows.push_back(row);
+        if (rows.size() / 2 >= count_) raiseBar(rows);
+      }
     }
-    trim(rows);
+    raiseBar(rows);
     return rows;
   }
 
@@ -55,6 +90,20 @@ class Leaders {
   }
 
  private:
+  bool hasLeader(Batch<T> batch) const {
+    if constexpr (std::is_arithmetic_v<T>) {
+      if (bar_)
+        return simd::any(batch.size(), [rows = batch.data(), bar = *bar_, before = before_](
+                                           std::size_t i) { return before(rows[i], bar); });
+    }
+    return true;
+  }
+
+  void raiseBar(std::vector<T>& rows) {
+    trim(rows);
+    if (rows.size() == count_) bar_.emplace(rows.back());
+  }
+
   void trim(std::vector<T>& rows) const {
     std::stable_sort(rows.begin(), rows.end(), before_);
     if (rows.size() > count_) rows.resize(count_);
@@ -62,6 +111,7 @@ class Leaders {
 
   std::size_t count_;
   const Before& before_;
+  std::optional<T> bar_;
 };
 
 }  // namespace detail
@@ -115,13 +165,8 @@ std::vector<T> Rdd<T>::takeSample(bool withReplacement, std::int64_t count,
   std::ranges::sort(wanted);
   wanted.erase(std::unique(wanted.begin(), wanted.end()), wanted.end());
   const auto pick = [&wanted](Stream<T> rows, Place place) {
-    return detail::filterRows(std::move(rows),
-                              [next = std::ranges::lower_bound(wanted, place.firstRow),
-                               end = wanted.end(), position = place.firstRow](const T&) mutable {
-                                const bool isWanted = next != end && *next == position++;
-                                next += isWanted ? 1 : 0;
-                                return isWanted;
-                              });
+    return detail::rowsAt(std::move(rows), place.firstRow,
+                          {std::ranges::lower_bound(wanted, place.firstRow), wanted.end()});
   };
   const std::vector<T> rows =
       mapStream("takeSample", {.needsPositions = true, .arguments = seed}, pick).collect();
@@ -142,10 +187,16 @@ std::vector<T> Rdd<T>::extremes(std::string_view action, std::int64_t count, F k
     if constexpr (detail::ordered<detail::ResultOf<F, T>>()) {
       if (detail::checkCount(action, count) == 0) return {};
       const auto before = [&keyOf, least](const T& a, const T& b) {
-        const int order = compareKeys(std::invoke(keyOf, a), std::invoke(keyOf, b));
-        return least ? order < 0 : order > 0;
+        if constexpr (std::is_integral_v<detail::ResultOf<F, T>>) {
+          const auto flip = least ? std::uint64_t{0} : ~std::uint64_t{0};
+          return (orderedWord(std::invoke(keyOf, a)) ^ flip) <
+                 (orderedWord(std::invoke(keyOf, b)) ^ flip);
+        } else {
+          const int order = compareKeys(std::invoke(keyOf, a), std::invoke(keyOf, b));
+          return least ? order < 0 : order > 0;
+        }
       };
-      const detail::Leaders<T, decltype(before)> leaders(static_cast<std::size_t>(count), before);
+      detail::Leaders<T, decltype(before)> leaders(static_cast<std::size_t>(count), before);
       return reducePartitions(
           action, [&](Stream<T> rows) { return leaders.of(std::move(rows)); }, leaders);
     }
@@ -249,7 +300,9 @@ auto Rdd<T>::sum() const {
     using Halves = std::array<std::uint64_t, 2>;
     // Only the total has to fit, so partial sums are twice as wide.
     const auto summarize = [](Stream<T> rows) {
-      return std::bit_cast<Halves>(detail::foldRows(Int128{0}, rows, std::plus()));
+      Int128 total = 0;
+      while (const Batch<T> batch = rows.next()) total += detail::sumBatch<T>(batch);
+      return std::bit_cast<Halves>(total);
     };
     const auto total =
         std::bit_cast<Int128>(reducePartitions("sum", summarize, [](Halves a, Halves b) {
@@ -306,7 +359,7 @@ template <typename T>
 auto Rdd<T>::countByKey() const -> std::map<Key, std::int64_t> {
   const auto one = [](const Value&) { return std::int64_t{1}; };
   const auto increment = [](std::int64_t count, const Value&) { return count + 1; };
-  return combine<std::int64_t>("countByKey", one, increment, std::plus(), 0).collectAsMap();
+  return combine<std::int64_t, true>("countByKey", one, increment, std::plus(), 0).collectAsMap();
 }
 
 template <typename T>

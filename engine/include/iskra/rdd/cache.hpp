@@ -43,7 +43,13 @@ class TypedCache final : public Cache {
     Meter<T> meter;
     while (const Batch<T> batch = input.next()) {
       meter.add(batch);
-      pending.generate(batch.size(), [&](std::size_t i) { return batch.take(i); });
+      if constexpr (std::is_trivially_destructible_v<T>) {
+        // With room for a whole chunk, each row is copied once.
+        if (pending.empty()) pending.reserve(kBatchBytes / sizeof(T) + kBatchRows<T>);
+        pending.append(batch);
+      } else {
+        pending.generate(batch.size(), [&](std::size_t i) { return batch.take(i); });
+      }
       if (meter.bytes() >= kBatchBytes) chunks.push_back(seal(pending, meter));
     }
     if (!pending.empty()) chunks.push_back(seal(pending, meter));
@@ -54,7 +60,8 @@ class TypedCache final : public Cache {
     Chunk chunk;
     chunk.memory = job_.store().tryReserve(meter.bytes());
     if (chunk.memory) {
-      chunk.rows.generate(pending.size(), [&](std::size_t i) { return std::move(pending[i]); });
+      chunk.rows = std::move(pending);
+      chunk.rows.shrink();
     } else if constexpr (Encodable<T>) {
       BufferWriter encoded;
       encodeAll<T>(encoded, pending);

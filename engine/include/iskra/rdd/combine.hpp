@@ -41,6 +41,7 @@ class Combiner : public KeyTable<K, C> {
   std::size_t add(std::span<const std::pair<K, V>> rows, const Create& create, const Merge& merge,
                   std::size_t maxKeys, std::size_t maxBytes) {
     auto find = std::optional(this->finder());
+    full_ = false;
     for (std::size_t i = 0; i < rows.size(); ++i) {
       const auto& [key, value] = rows[i];
       const std::uint64_t hash = hashKey(key);
@@ -82,50 +83,78 @@ class Combiner : public KeyTable<K, C> {
   bool full_ = false;
 };
 
-/// Merges within a source partition for as long as that pays, then passes rows straight through.
-template <typename K, typename V, typename C, typename Create, typename Merge>
-void combineAndScatter(Stream<std::pair<K, V>> input, const Create& create, const Merge& merge,
-                       Router router, Scatter& scatter) {
-  // A table that fills to the first size with hardly a repeat has too many keys to ever pay off.
-  constexpr std::size_t kTrialKeys = std::size_t{1} << 15;
-  constexpr std::size_t kMaxKeys = std::size_t{1} << 17;
-  Combiner<K, C> table;
-  const auto flush = [&] {
-    scatter.add<std::pair<K, C>>(table.entries(),
-                                 [&](std::size_t i) { return router(table.index().hash(i)); });
-    table.clear();
-  };
-  std::size_t maxKeys = kTrialKeys;
-  std::size_t merged = 0;
-  bool combining = true;
-  while (Batch<std::pair<K, V>> batch = input.next()) {
-    while (batch && combining) {
-      const std::size_t count = table.template add<V>(batch, create, merge, maxKeys, kBucketBytes);
-      batch = batch.slice(count, batch.size());
-      merged += count;
-      if (!table.full()) continue;
-      const std::size_t keys = table.entries().size();
-      if (keys == kTrialKeys && maxKeys == kTrialKeys && merged > keys + keys / 10) {
-        maxKeys = kMaxKeys;
-        continue;
+/// Whether merging gives the same in any grouping. Of a user's own function that cannot be known.
+template <typename C, typename Merge>
+inline constexpr bool kExactMerge = std::is_integral_v<C> && (std::is_same_v<Merge, std::plus<>> ||
+                                                              std::is_same_v<Merge, std::plus<C>>);
+
+/// Merges for as long as that pays: within a source partition or, if it is `Exact`, across them.
+template <typename K, typename V, typename C, typename Create, typename Merge, bool Exact>
+class CombiningFeeder final : public Feeder {
+ public:
+  CombiningFeeder(const Create& create, const Merge& merge, const Store& store)
+      : create_(create), merge_(merge), maxBytes_(mergeTableBytes(store, Exact)) {
+    if (Exact) unmergedBytes = 0;
+  }
+
+  void feed(AnyStream rows, Router router, Scatter& scatter) override {
+    Stream<std::pair<K, V>> input(std::move(rows));
+    Meter<std::pair<K, V>> meter;
+    while (Batch<std::pair<K, V>> batch = input.next()) {
+      if (Exact) meter.add(batch);
+      while (batch) {
+        const std::size_t done = trial_.isMerging() ? mergeSome(batch, router, scatter)
+                                                    : passSome(batch, router, scatter);
+        batch = batch.slice(done, batch.size());
       }
-      combining = merged > keys + keys / 2;
-      merged = 0;
-      flush();
     }
+    if (Exact) return void(*unmergedBytes += static_cast<std::int64_t>(meter.bytes()));
+    flush(router, scatter);
+    trial_ = {};
+  }
+
+  void flush(Router router, Scatter& scatter) override {
+    if (table_.entries().empty()) return;
+    scatter.add<std::pair<K, C>>(table_.entries(),
+                                 [&](std::size_t i) { return router(table_.index().hash(i)); });
+    table_.clear();
+  }
+
+ private:
+  // The trial is judged only at fixed numbers of keys, so where batches end does not matter.
+  std::size_t mergeSome(Batch<std::pair<K, V>> batch, Router router, Scatter& scatter) {
+    constexpr std::size_t kMostKeys = std::size_t{1} << 19;
+    const std::size_t maxKeys =
+        table_.entries().size() < MergeTrial::kTrialKeys ? MergeTrial::kTrialKeys : kMostKeys;
+    const std::size_t count = table_.template add<V>(batch, create_, merge_, maxKeys, maxBytes_);
+    const std::size_t keys = table_.entries().size();
+    trial_.merged(count);
+    if (table_.full() && trial_.ends(keys, keys != MergeTrial::kTrialKeys)) flush(router, scatter);
+    return count;
+  }
+
+  std::size_t passSome(Batch<std::pair<K, V>> batch, Router router, Scatter& scatter) {
+    const std::size_t count = std::min(batch.size(), trial_.toPass());
+    trial_.passed(count);
     scatter.add(
-        batch.size(), [batch, router](std::size_t i) { return router(hashKey(batch[i].first)); },
-        [&, batch](Writer& out, std::size_t i) {
+        count, [batch, router](std::size_t i) { return router(hashKey(batch[i].first)); },
+        [this, batch](Writer& out, std::size_t i) {
           if constexpr (std::is_same_v<Create, std::identity>) {
             encode(out, batch[i]);
           } else {
             encode(out, batch[i].first);
-            encode<C>(out, create(batch[i].second));
+            encode<C>(out, create_(batch[i].second));
           }
         });
+    return count;
   }
-  flush();
-}
+
+  const Create& create_;
+  const Merge& merge_;
+  std::size_t maxBytes_;
+  Combiner<K, C> table_;
+  MergeTrial trial_;
+};
 
 template <typename K, typename V, typename C, typename Create, typename Merge>
 void combineBucket(const Bucket& bucket, Combiner<K, C>& table, const Create& create,
@@ -154,15 +183,15 @@ Stream<std::pair<K, C>> combineBuckets(BucketSets sets, const Create& create, co
   }
 }
 
-template <typename K, typename V, typename C, typename Create, typename MergeValue,
+template <typename K, typename V, typename C, bool Exact, typename Create, typename MergeValue,
           typename MergeCombiners>
 Node::Planner combinePlanner(Create create, MergeValue mergeValue, MergeCombiners mergeCombiners,
                              int partitions) {
   return [=](Node& stage) {
     HashInput input = plainInput<std::pair<K, C>>();
-    input.feed = [&](AnyStream rows, Router router, Scatter& scatter) {
-      combineAndScatter<K, V, C>(Stream<std::pair<K, V>>(std::move(rows)), create, mergeValue,
-                                 router, scatter);
+    input.feeder = [&] {
+      return std::make_unique<CombiningFeeder<K, V, C, Create, MergeValue, Exact>>(
+          create, mergeValue, stage.job().store());
     };
     return planHashShuffle(stage, partitions, {input}, [&](BucketSets sets) {
       static constexpr std::identity kAsItIs;

@@ -27,7 +27,12 @@ bool gatherRows(Node& node, const Gather& gather, std::vector<T>& rows,
   return gather.run(
       node, write, [&](std::size_t total) { rows.reserve(rows.size() + total); },
       [&](Reader& in, std::size_t count) {
-        for (; count > 0; --count) rows.push_back(decode<T>(in));
+        if constexpr (Codec<T>::kRaw && !std::is_same_v<T, bool>) {
+          rows.resize(rows.size() + count);
+          decodeAll(in, std::span(rows).last(count));
+        } else {
+          for (; count > 0; --count) rows.push_back(decode<T>(in));
+        }
       });
 }
 
@@ -75,7 +80,8 @@ class MergeTree {
     static auto fields(auto& self) { return std::tie(self.first, self.width, self.value); }
   };
 
-  explicit MergeTree(const Merge& merge) : merge_(merge) {}
+  explicit MergeTree(const Merge& merge, std::vector<Subtree> subtrees = {})
+      : merge_(merge), stack_(std::move(subtrees)) {}
 
   /// Subtrees must come in order.
   void add(Subtree subtree) {
@@ -83,7 +89,7 @@ class MergeTree {
     while (stack_.size() > 1 && areSiblings(stack_[stack_.size() - 2], stack_.back())) mergeTop();
   }
 
-  const std::vector<Subtree>& subtrees() const { return stack_; }
+  std::vector<Subtree> subtrees() && { return std::move(stack_); }
 
   U finish() {
     while (stack_.size() > 1) mergeTop();
@@ -128,23 +134,19 @@ U summarizeAndMerge(Node& node, std::string_view action, const Summarize& summar
   node.scan(action, [&](int partition, AnyStream rows) {
     own.add({partition, 1, summarize(Stream<T>(std::move(rows)))});
   });
-  Job& job = node.job();
-  const Call call = node.call(action);
-  BufferWriter encoded;
-  job.runLocal(call, [&] { encodeAll<Subtree>(encoded, own.subtrees()); });
-  const Gathered all = job.comm().allGather(call, encoded.view());
-  U result{};
-  job.runLocal(call, [&] {
-    std::map<int, Subtree> inOrder;
-    for (Reader in(all.bytes); in.remaining() > 0;) {
-      auto subtree = decode<Subtree>(in);
-      inOrder.emplace(int{subtree.first}, std::move(subtree));
+  // Ranks need not hold neighbouring partitions, so their subtrees may interleave.
+  const auto join = [&](std::vector<Subtree>& all, std::vector<Subtree> later) {
+    std::map<int, Subtree*> inOrder;
+    for (auto* some : {&all, &later}) {
+      for (Subtree& subtree : *some) inOrder.emplace(subtree.first, &subtree);
     }
-    Tree whole(merge);
-    for (auto& entry : inOrder) whole.add(std::move(entry.second));
-    result = whole.finish();
-  });
-  return result;
+    Tree both(merge);
+    for (const auto& entry : inOrder) both.add(std::move(*entry.second));
+    all = std::move(both).subtrees();
+  };
+  return node.job().mergeOverRanks(
+      node.call(action), std::move(own).subtrees(), join,
+      [&](std::vector<Subtree>& all) { return Tree(merge, std::move(all)).finish(); });
 }
 
 }  // namespace iskra::detail

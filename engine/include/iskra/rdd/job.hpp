@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -66,6 +67,19 @@ class Job {
     return decode<T>(in);
   }
 
+  /// Collective: merges all ranks' `own` in the order of the ranks, along a tree whose shape
+  /// depends on their number, and gives all of them `finish` of the result. `merge(T&, T later)`
+  /// works in place.
+  template <typename T, typename Merge, typename Finish = std::identity>
+  auto mergeOverRanks(const Call& call, T own, const Merge& merge, const Finish& finish = {}) {
+    std::remove_cvref_t<std::invoke_result_t<Finish, T&>> result{};
+    funnel(
+        call, [&](Reader& in) { merge(own, decode<T>(in)); },
+        [&](Writer& out) { rank() == 0 ? encode(out, finish(own)) : encode(out, own); },
+        [&](Reader& in) { decodeInto(in, result); });
+    return result;
+  }
+
   /// A hash of the job's history, which names its checkpoints. Only rank 0's counts.
   std::uint64_t& trail() { return trail_; }
   /// Adds something that came from outside the program to that history.
@@ -110,6 +124,9 @@ class Job {
  private:
   struct Monitor;
   enum class Activity { kDriver, kLocal, kTask };
+
+  void funnel(const Call& call, FunctionRef<void(Reader&)> merge, FunctionRef<void(Writer&)> write,
+              FunctionRef<void(Reader&)> read);
 
   Communicator comm_;
   Store store_;

@@ -8,6 +8,20 @@ namespace iskra::detail {
 /// A side this small is sent to every rank, and the other side stays where it is.
 inline constexpr std::size_t kBroadcastBytes = std::size_t{4} << 20;
 
+/// Collective: all rows on every rank, if they are that small.
+template <typename T>
+std::optional<std::vector<T>> gatherIfSmall(Node& node) {
+  std::vector<T> rows;
+  bool small = false;
+  node.job().lookAhead([&] {
+    return small = gatherRows(node, {"join", 0, node.layout().size(), kBroadcastBytes}, rows);
+  });
+  return small ? std::optional(std::move(rows)) : std::nullopt;
+}
+
+/// Throws `Error` if a join's table is too large.
+void checkJoinFits(std::size_t bytes, std::size_t rows, const Store& store);
+
 /// Which rows a join gives, and as what.
 template <typename K, typename V, typename W, bool KeepLeft, bool KeepRight>
 struct PairJoin {
@@ -75,10 +89,7 @@ struct JoinTable {
     Meter<std::pair<K, W>> meter;
     while (const auto batch = rows.next()) {
       if (keepValues) meter.add(batch);
-      if (meter.bytes() > store.workingLimit() || links.size() + batch.size() >= kEnd) {
-        Store::failToFit("the group of values that one key has on both sides of a join",
-                         store.workingLimit(), "filter out or merge that key's rows first");
-      }
+      checkJoinFits(meter.bytes(), links.size() + batch.size(), store);
       for (const auto& [key, value] : batch) add(key, value, keepValues);
     }
   }
@@ -200,15 +211,11 @@ Stream<typename Rule::Row> joinBuckets(BucketSets sets, const Store& store) {
 /// Collective: a plan that joins `left` in place, if `right` turns out to be small.
 template <typename Rule, typename K, typename V, typename W>
 std::optional<Plan> planBroadcastJoin(Node& left, Node& right) {
-  std::vector<std::pair<K, W>> rows;
-  bool small = false;
-  left.job().lookAhead([&] {
-    return small = gatherRows(right, {"join", 0, right.layout().size(), kBroadcastBytes}, rows);
-  });
-  if (!small) return std::nullopt;
+  const auto rows = gatherIfSmall<std::pair<K, W>>(right);
+  if (!rows) return std::nullopt;
   const auto table = std::make_shared<JoinTable<K, W>>();
   left.job().runLocal(right.call("join"), [&] {
-    table->build(streamOf(Batch<std::pair<K, W>>(rows)), rows.size(), Rule::kMatches,
+    table->build(streamOf(Batch<std::pair<K, W>>(*rows)), rows->size(), Rule::kMatches,
                  left.job().store());
   });
   return Plan{left.plan().layout,

@@ -11,6 +11,9 @@ class KeyIndex {
  public:
   static constexpr std::uint32_t kAbsent = ~std::uint32_t{0};
 
+  /// How far ahead a loop over many keys should prefetch.
+  static constexpr std::size_t kAhead = 16;
+
   KeyIndex() { clear(); }
 
   std::uint32_t size() const { return static_cast<std::uint32_t>(hashes_.size()); }
@@ -24,6 +27,8 @@ class KeyIndex {
   struct View {
     const std::uint32_t* slots;
     std::size_t mask;
+
+    void prefetch(std::uint64_t hash) const { __builtin_prefetch(slots + (hash & mask)); }
 
     /// The number of the key for which `matches(id)` holds, or `kAbsent`.
     template <typename Matches>

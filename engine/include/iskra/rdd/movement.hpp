@@ -102,10 +102,16 @@ Plan planCartesian(Node& stage) {
       });
   Node& left = stage.parent(0);
   return {left.plan().layout, [&left, right](int partition) {
-            return flatMapRows<std::pair<T, U>>(
-                Stream<T>(left.read(partition)),
-                [&bucket = (*right)[0]](const T&) { return bucket.read<U>(); },
-                [](const T& a, U b) { return std::pair<T, U>(a, std::move(b)); });
+            const auto pairWith = [&](auto others) {
+              return flatMapRows<std::pair<T, U>>(
+                  Stream<T>(left.read(partition)), std::move(others),
+                  [](const T& a, U b) { return std::pair<T, U>(a, std::move(b)); });
+            };
+            const Bucket& all = (*right)[0];
+            if (all.bytes > kBatchBytes)
+              return pairWith([&all](const T&) { return all.read<U>(); });
+            return pairWith(
+                [few = drain(all.read<U>())](const T&) -> const std::vector<U>& { return few; });
           }};
 }
 

@@ -105,7 +105,7 @@ Rdd<T> Rdd<T>::partitionBy(int numPartitions, F partitionOf) const {
 }
 
 template <typename T>
-template <typename C, typename Create, typename MergeValue, typename MergeCombiners>
+template <typename C, bool Exact, typename Create, typename MergeValue, typename MergeCombiners>
 Rdd<std::pair<typename Rdd<T>::Key, C>> Rdd<T>::combine(std::string name, Create create,
                                                         MergeValue mergeValue,
                                                         MergeCombiners mergeCombiners,
@@ -114,8 +114,8 @@ Rdd<std::pair<typename Rdd<T>::Key, C>> Rdd<T>::combine(std::string name, Create
   if constexpr (detail::isPair<T>()) {
     if constexpr (detail::keyed<std::pair<Key, C>>() && detail::merges<MergeValue, C, Value>() &&
                   detail::merges<MergeCombiners, C, C>()) {
-      planner =
-          detail::combinePlanner<Key, Value, C>(create, mergeValue, mergeCombiners, numPartitions);
+      planner = detail::combinePlanner<Key, Value, C, Exact>(create, mergeValue, mergeCombiners,
+                                                             numPartitions);
     }
   }
   return derive<std::pair<Key, C>>(std::move(name), {}, std::move(planner), numPartitions);
@@ -134,7 +134,9 @@ auto Rdd<T>::combineByKey(Create create, MergeValue mergeValue, MergeCombiners m
 template <typename T>
 template <typename F>
 Rdd<T> Rdd<T>::reduceByKey(F merge, int numPartitions) const {
-  return Rdd(combine<Value>("reduceByKey", std::identity(), merge, merge, numPartitions).node_);
+  return Rdd(combine<Value, detail::kExactMerge<Value, F>>("reduceByKey", std::identity(), merge,
+                                                           merge, numPartitions)
+                 .node_);
 }
 
 template <typename T>

@@ -235,7 +235,8 @@ class Rdd {
                 detail::Node::Planner planner, int numPartitions = 0) const;
   template <typename Rule, typename W>
   auto joinWith(std::string name, const Rdd<std::pair<Key, W>>& other, int numPartitions) const;
-  template <typename C, typename Create, typename MergeValue, typename MergeCombiners>
+  template <typename C, bool Exact = false, typename Create, typename MergeValue,
+            typename MergeCombiners>
   Rdd<std::pair<Key, C>> combine(std::string name, Create create, MergeValue mergeValue,
                                  MergeCombiners mergeCombiners, int numPartitions) const;
   template <typename F>

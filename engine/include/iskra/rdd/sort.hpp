@@ -14,13 +14,14 @@ class Sorter {
 
   Sorter(KeyOf keyOf, bool ascending) : keyOf_(std::move(keyOf)), order_(ascending) {}
 
-  /// Collective. The plan refers to this sorter.
-  Plan plan(Node& stage, int requested) const {
+  /// Collective. The plan refers to this sorter. `keys` may be a cheaper source of the same keys,
+  /// in the same partitions.
+  Plan plan(Node& stage, int requested, Node* keys = nullptr) const {
     Node& source = stage.parent();
     const int partitions = shufflePartitions(stage, requested);
     const std::size_t perPartition = bucketsPerPartition(stage, partitions);
     const std::size_t buckets = perPartition * static_cast<std::size_t>(partitions);
-    const Survey found = survey(source, buckets);
+    const Survey found = survey(keys != nullptr ? *keys : source, buckets);
     std::optional<std::vector<int>> homes;
     std::shared_ptr<const Splitters<K>> splitters;
     stage.job().runLocal(source.call("sort"), [&] {
@@ -44,6 +45,8 @@ class Sorter {
  private:
   using Sample = typename Splitters<K>::Sample;
   static constexpr std::size_t kSamplesPerBucket = 16;
+  /// A decoded row points into its bytes, which a spilled bucket lends only a run at a time.
+  static constexpr bool kBorrows = requires { Codec<T>::kBorrows; };
 
   /// Between `wanted` and twice as many keys, one from each equal stretch of rows, in one pass.
   std::vector<Sample> sample(Stream<T> rows, std::size_t wanted, std::size_t maxBytes) const {
@@ -134,7 +137,11 @@ class Sorter {
   Stream<T> sortInMemory(const Bucket& bucket) const {
     Buffer<T> rows(bucket.rows);
     T* next = rows.data();
-    for (const EncodedRows& run : bucket.runs()) {
+    Bytes lent(kBorrows ? bucket.bytes : 0);
+    std::byte* room = lent.data();
+    for (EncodedRows run : bucket.runs()) {
+      if (kBorrows)
+        run.bytes = {std::exchange(room, std::ranges::copy(run.bytes, room).out), run.bytes.size()};
       Reader in(run.bytes);
       decodeAll<T>(in, {std::exchange(next, next + run.rows), run.rows});
     }

@@ -12,12 +12,15 @@ struct WideSum {
   double sum = 0;
   double error = 0;
 
-  void add(double term) {
-    const double next = sum + term;
-    const double added = next - sum;
+  /// For doubles and for vectors of them.
+  template <typename T>
+  static void addTo(T& sum, T& error, const T& term) {
+    const T next = sum + term;
+    const T added = next - sum;
     error += (sum - (next - added)) + (term - added);
     sum = next;
   }
+  void add(double term) { addTo(sum, error, term); }
   void add(const WideSum& other) {
     add(other.sum);
     error += other.error;
@@ -27,6 +30,8 @@ struct WideSum {
 
   static auto fields(auto& self) { return std::tie(self.sum, self.error); }
 };
+
+WideSum wideSumOf(std::span<const double> values);
 
 /// Count, mean, spread and extremes, accurate also for values far from zero. What is undefined for
 /// too few values is NaN, and a NaN value makes all but the count NaN.

@@ -214,8 +214,8 @@ template <typename T>
 Rdd<T> Rdd<T>::distinct(int numPartitions) const {
   constexpr auto kIgnore = [](std::monostate&, std::monostate) {};
   return asKeys()
-      .template combine<std::monostate>("distinct", std::identity(), kIgnore, kIgnore,
-                                        numPartitions)
+      .template combine<std::monostate, true>("distinct", std::identity(), kIgnore, kIgnore,
+                                              numPartitions)
       .keys();
 }
 

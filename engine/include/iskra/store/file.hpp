@@ -17,6 +17,8 @@ class File {
   static File open(const std::string& path);
   /// Fails if `path` exists. Errors call the file `name`.
   static File create(const std::string& path, std::string name);
+  /// Opens a file that exists, to write to.
+  static File update(const std::string& path, std::string name);
   /// A file without a name, so it is private and goes with the process, however that ends.
   static File scratch(const std::string& folder);
 
@@ -36,6 +38,8 @@ class File {
   void read(std::size_t offset, std::span<std::byte> bytes) const;
   void write(std::size_t offset, ByteView bytes);
   void append(ByteView bytes);
+  /// Has the disk start on what is written so far, so that `sync` has less to wait for.
+  void startSync();
   void sync();
 
  private:

@@ -61,14 +61,11 @@ class Surveyor {
                           std::pair(ranges_[index].file, extents_[index]->firstLine));
       }
     }
-    BufferWriter encoded;
-    encodeAll<Profile>(encoded, own);
-    const Gathered all = job_.comm().allGather(call_, encoded.view());
-    std::vector<Profile> merged(own.size());
-    for (Reader in(all.bytes); in.remaining() > 0;) {
-      for (Profile& profile : merged) profile.merge(decode<Profile>(in));
-    }
-    return merged;
+    return job_.mergeOverRanks(call_, std::move(own),
+                               [](std::vector<Profile>& all, const std::vector<Profile>& later) {
+                                 for (std::size_t column = 0; column < all.size(); ++column)
+                                   all[column].merge(later[column]);
+                               });
   }
 
  private:

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstddef>
+
+/// Plain loops, compiled for several instruction sets and run on the widest that all ranks have.
+/// The compiler keeps the order of floating-point operations, so the choice changes no result.
+namespace iskra::simd {
+
+enum class Width { kBase, kAvx2, kAvx512 };
+
+Width width();
+
+namespace loops {
+
+#define ISKRA_DEFINE_LOOP(name, ...)                                \
+  template <typename T, typename Step>                              \
+  __VA_ARGS__ T name(std::size_t count, T state, Step step) {       \
+    for (std::size_t i = 0; i < count; ++i) state = step(state, i); \
+    return state;                                                   \
+  }
+ISKRA_DEFINE_LOOP(base, [[gnu::noinline]])
+#ifdef __x86_64__
+ISKRA_DEFINE_LOOP(avx2, [[gnu::target("avx2,bmi2")]])
+ISKRA_DEFINE_LOOP(avx512, [[gnu::target("avx512f,avx512vl,avx512dq,avx512bw,bmi2")]])
+#endif
+#undef ISKRA_DEFINE_LOOP
+
+}  // namespace loops
+
+/// `state = step(state, i)` for each i below `count`. `step` should capture by value.
+template <typename T, typename Step>
+T fold(std::size_t count, T state, Step step) {
+#ifdef __x86_64__
+  const Width widest = width();
+  if (widest == Width::kAvx512) return loops::avx512(count, state, step);
+  if (widest == Width::kAvx2) return loops::avx2(count, state, step);
+#endif
+  return loops::base(count, state, step);
+}
+
+/// `out[i] = make(i)`.
+template <typename T, typename Make>
+void fill(T* out, std::size_t count, Make make) {
+  fold(count, 0, [out, make](int, std::size_t i) {
+    out[i] = make(i);
+    return 0;
+  });
+}
+
+/// Whether `test(i)` holds for any i. It is meant for what is rare, and does not stop early.
+template <typename Test>
+bool any(std::size_t count, Test test) {
+  return fold(count, std::size_t{0},
+              [test](std::size_t found, std::size_t i) { return found | (test(i) ? 1 : 0); }) != 0;
+}
+
+}  // namespace iskra::simd

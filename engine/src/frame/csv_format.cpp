@@ -1,0 +1,102 @@
+#include "frame/csv_format.hpp"
+
+#include "io/scalars.hpp"
+#include "iskra/base/vectorized.hpp"
+
+namespace iskra::detail {
+namespace {
+
+/// A reader would trim it, or take it for null.
+bool looksEmptyOrPadded(std::string_view text) {
+  const auto isPlain = [](char end) { return static_cast<signed char>(end) > ' '; };
+  return text.empty() || (!(isPlain(text.front()) && isPlain(text.back())) &&
+                          io::trimSpaces(text).size() != text.size());
+}
+
+void appendQuoted(std::string_view text, Texts& out) {
+  out.append(2 * text.size() + 2, [&](char* room) {
+    *room++ = '"';
+    for (const char next : text) {
+      *room++ = next;
+      if (next == '"') *room++ = '"';
+    }
+    *room++ = '"';
+    return room;
+  });
+}
+
+}  // namespace
+
+// Other delimiters too, so that a reader that has to find ours is not misled.
+bool CsvFormatter::hasSpecialCharacter(std::string_view text) const {
+  return simd::fold(
+             text.size(), std::uint8_t{0},
+             [all = text.data(), own = options_.delimiter](std::uint8_t found, std::size_t i) {
+               const auto is = [next = all[i]](auto... marks) {
+                 return (static_cast<std::uint8_t>(next == marks) | ...);
+               };
+               return static_cast<std::uint8_t>(found |
+                                                is(own, '"', '\r', '\n', ',', ';', '\t', '|'));
+             }) != 0;
+}
+
+ColumnPtr CsvFormatter::cellsOf(const ColumnPtr& column) const {
+  ColumnPtr texts = column->type == DataType::kString ? column : column->toTexts();
+  const bool mayNeedQuotes =
+      column->type >= DataType::kString || options_.delimiter == '.' || options_.delimiter == '-';
+  const bool hasSpecial = mayNeedQuotes && hasSpecialCharacter(texts->texts->all());
+  const auto needsQuotes = [&](std::string_view text) {
+    return mayNeedQuotes && (looksEmptyOrPadded(text) || text == options_.nullValue ||
+                             (hasSpecial && hasSpecialCharacter(text)));
+  };
+  bool isAsItIs = !hasSpecial && (!texts->hasNulls() || options_.nullValue.empty());
+  for (std::size_t row = 0; mayNeedQuotes && isAsItIs && row < texts->size; ++row)
+    isAsItIs = texts->isNull(row) || !needsQuotes(texts->text(row));
+  if (isAsItIs) return texts;
+  Texts cells;
+  cells.reserve(texts->size, texts->texts->bytes());
+  for (std::size_t row = 0; row < texts->size; ++row, cells.end()) {
+    const std::string_view text = texts->text(row);
+    texts->isNull(row)  ? cells.append(options_.nullValue)
+    : needsQuotes(text) ? appendQuoted(text, cells)
+                        : cells.append(text, texts->texts->limit());
+  }
+  return textColumn(std::move(cells));
+}
+
+Bytes CsvFormatter::header(const Names& names) const {
+  if (!options_.header) return {};
+  RecordBatch row{1};
+  for (const std::string& name : names)
+    row.columns.push_back(constantColumn(name, DataType::kString, 1));
+  return rows(row);
+}
+
+Bytes CsvFormatter::rows(const RecordBatch& batch) const {
+  std::vector<ColumnPtr> columns(batch.columns.size());
+  std::ranges::transform(batch.columns, columns.begin(),
+                         [&](const ColumnPtr& column) { return cellsOf(column); });
+  std::size_t most = (columns.size() + 2) * batch.rows + Texts::kSlack;
+  for (const ColumnPtr& column : columns) {
+    most += column->codes.empty() ? column->texts->bytes() : 0;
+    for (const std::uint32_t code : column->codes) most += (*column->texts)[code].size();
+  }
+  Bytes text(most);
+  auto* out = reinterpret_cast<char*>(text.data());
+  const char delimiter = options_.delimiter;
+  for (std::size_t row = 0; row < batch.rows && !columns.empty(); ++row) {
+    char* const start = out;
+    for (const ColumnPtr& column : columns) {
+      out = Texts::copy(column->text(row), column->texts->limit(), out);
+      *out++ = delimiter;
+    }
+    // A row of bare delimiters would be skipped as blank.
+    if (std::cmp_equal(out - start, columns.size()))
+      out = std::fill_n(std::fill_n(start, 2, '"'), columns.size(), delimiter);
+    out[-1] = '\n';
+  }
+  text.truncate(static_cast<std::size_t>(out - reinterpret_cast<char*>(text.data())));
+  return text;
+}
+
+}  // namespace iskra::detail

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "iskra/frame/data_frame.hpp"
+
+namespace iskra::detail {
+
+/// Turns batches into the text of a CSV file.
+class CsvFormatter {
+ public:
+  explicit CsvFormatter(CsvWriteOptions options) : options_(std::move(options)) {}
+
+  /// Empty if the options ask for none.
+  Bytes header(const Names& names) const;
+  Bytes rows(const RecordBatch& batch) const;
+
+ private:
+  bool hasSpecialCharacter(std::string_view text) const;
+  /// The cells as they are written.
+  ColumnPtr cellsOf(const ColumnPtr& column) const;
+
+  CsvWriteOptions options_;
+};
+
+}  // namespace iskra::detail

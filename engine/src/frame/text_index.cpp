@@ -1,0 +1,121 @@
+#include "frame/text_index.hpp"
+
+namespace iskra::detail {
+namespace {
+
+using Head = TextIndex::Head;
+
+constexpr std::size_t kShort = sizeof(Head) - 1;
+constexpr Head kNullHead{0, ~std::uint64_t{0}};
+
+/// For each length, the bits of a head that are text.
+constexpr auto kTextBits = [] {
+  std::array<std::array<std::uint8_t, sizeof(Head)>, kShort + 2> bits{};
+  for (std::size_t length = 0; length < bits.size(); ++length)
+    std::fill_n(bits[length].begin(), std::min(length, kShort), 0xFF);
+  return bits;
+}();
+
+struct Key {
+  Head head;
+  std::uint64_t hash;
+};
+
+[[gnu::always_inline]] inline Key keyOf(std::string_view text, const char* limit) {
+  Head head{};
+  if (limit - text.data() >= std::ptrdiff_t{sizeof head}) [[likely]] {
+    std::memcpy(&head, text.data(), sizeof head);
+  } else {
+    std::array<char, sizeof head> padded{};
+    std::ranges::copy(text, padded.begin());
+    head = std::bit_cast<Head>(padded);
+  }
+  const std::size_t length = std::min(text.size(), kShort + 1);
+  const auto bits = std::bit_cast<Head>(kTextBits[length]);
+  head = {head.first & bits.first, (head.second & bits.second) | std::uint64_t{length} << 56};
+  return {head,
+          length > kShort ? hashBytes(asBytes(text)) : combineHashes(head.first, head.second)};
+}
+
+Buffer<Key> keysOf(const ColumnData& column, std::size_t count, const auto& rowAt) {
+  Buffer<Key> keys;
+  keys.generate(count, [&, limit = column.texts->limit()](std::size_t i) {
+    return column.isNull(rowAt(i)) ? Key{kNullHead, 0} : keyOf(column.text(rowAt(i)), limit);
+  });
+  return keys;
+}
+
+/// Has `compute(count, rowAt, results)` work on the first row with each code, and copies to the
+/// rest.
+template <typename T, typename Compute>
+void onceForEachCode(const ColumnData& column, T* results, const Compute& compute) {
+  if (column.codes.empty() || column.texts->size() > column.size)
+    return compute(column.size, std::identity(), results);
+  Buffer<std::uint32_t> firstRows;
+  Buffer<std::uint32_t> positions(column.size);
+  Buffer<std::uint32_t> ofCode(column.texts->size() + 1, KeyIndex::kAbsent);
+  for (std::uint32_t row = 0; row < column.size; ++row) {
+    std::uint32_t& position = column.isNull(row) ? ofCode.back() : ofCode[column.codes[row]];
+    if (position == KeyIndex::kAbsent) {
+      position = static_cast<std::uint32_t>(firstRows.size());
+      firstRows.emplace(row);
+    }
+    positions[row] = position;
+  }
+  Buffer<T> distinct(firstRows.size());
+  compute(
+      firstRows.size(), [rows = firstRows.data()](std::size_t i) { return rows[i]; },
+      distinct.data());
+  for (std::size_t row = 0; row < column.size; ++row) results[row] = distinct[positions[row]];
+}
+
+}  // namespace
+
+void TextIndex::hash(const ColumnData& texts, std::uint64_t* hashes) {
+  onceForEachCode(texts, hashes, [&](std::size_t count, auto rowAt, std::uint64_t* out) {
+    for (const Key& key : keysOf(texts, count, rowAt)) *out++ = key.hash;
+  });
+}
+
+template <typename Self>
+void TextIndex::number(Self& self, const ColumnData& texts, std::uint32_t* numbers) {
+  onceForEachCode(texts, numbers, [&](std::size_t count, auto rowAt, std::uint32_t* out) {
+    const Buffer<Key> keys = keysOf(texts, count, rowAt);
+    for (std::size_t i = 0; i < count; ++i) {
+      const Key key = keys[i];
+      const KeyIndex::View view = self.index_.view();
+      view.prefetch(keys[std::min(i + KeyIndex::kAhead, count - 1)].hash);
+      out[i] = view.find(key.hash, [&](std::uint32_t id) {
+        return self.heads_[id] == key.head &&
+               (key.head.second >> 56 != kShort + 1 || self.texts_[id] == texts.text(rowAt(i)));
+      });
+      if constexpr (!std::is_const_v<Self>) {
+        if (out[i] != KeyIndex::kAbsent) continue;
+        if (key.head == kNullHead) self.nullNumber_ = self.size();
+        out[i] = self.index_.add(key.hash);
+        self.heads_.emplace(key.head);
+        self.texts_.add(texts.text(rowAt(i)), texts.texts->limit());
+      }
+    }
+  });
+}
+
+void TextIndex::assign(const ColumnData& texts, std::uint32_t* numbers) {
+  number(*this, texts, numbers);
+}
+
+void TextIndex::find(const ColumnData& texts, std::uint32_t* numbers) const {
+  number(*this, texts, numbers);
+}
+
+ColumnPtr TextIndex::finish() {
+  ColumnData column{.type = DataType::kString,
+                    .size = size(),
+                    .texts = std::make_shared<const Texts>(std::exchange(texts_, {}))};
+  if (const auto row = std::exchange(nullNumber_, std::nullopt)) column.setNull(*row);
+  index_.clear();
+  heads_.clear();
+  return share(std::move(column));
+}
+
+}  // namespace iskra::detail
