@@ -1,6 +1,5 @@
 # Header-only libraries that stay out of the public headers.
 find_package(FastFloat CONFIG REQUIRED)
-find_package(PkgConfig REQUIRED)
 pkg_check_modules(xxHash REQUIRED IMPORTED_TARGET libxxhash)
 find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
 

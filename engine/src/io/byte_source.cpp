@@ -1,5 +1,4 @@
-#define ZLIB_CONST
-#include <zlib.h>
+#include <isa-l/igzip_lib.h>
 #include <zstd.h>
 
 #include "iskra/io/input_files.hpp"
@@ -62,29 +61,42 @@ class Decompressor : public ByteSource {
 
 class GzipSource final : public Decompressor {
  public:
-  explicit GzipSource(const InputFile& input) : Decompressor(input) {
-    constexpr int kGzipWindow = MAX_WBITS + 16;
-    if (inflateInit2(&stream_, kGzipWindow) != Z_OK) throw std::bad_alloc();
-  }
-  ~GzipSource() override { inflateEnd(&stream_); }
+  explicit GzipSource(const InputFile& input) : Decompressor(input) { startMember(); }
 
  private:
-  std::size_t decompress(std::span<std::byte> output) override {
-    const auto room = static_cast<uInt>(std::min<std::size_t>(output.size(), 1 << 30));
-    stream_.next_in = reinterpret_cast<const Bytef*>(pending_.data());
-    stream_.avail_in = static_cast<uInt>(pending_.size());
-    stream_.next_out = reinterpret_cast<Bytef*>(output.data());
-    stream_.avail_out = room;
-    const int status = inflate(&stream_, Z_NO_FLUSH);
-    if (status != Z_OK && status != Z_STREAM_END && status != Z_BUF_ERROR)
-      failToDecompress(stream_.msg);
-    pending_ = pending_.last(stream_.avail_in);
-    betweenMembers_ = status == Z_STREAM_END;
-    if (betweenMembers_) inflateReset(&stream_);
-    return room - stream_.avail_out;
+  void startMember() {
+    isal_inflate_init(&state_);
+    isal_gzip_header_init(&header_);
+    state_.crc_flag = ISAL_GZIP_NO_HDR_VER;
+    inHeader_ = true;
   }
 
-  z_stream stream_{};
+  std::size_t decompress(std::span<std::byte> output) override {
+    const auto room = static_cast<std::uint32_t>(std::min<std::size_t>(output.size(), 1 << 30));
+    state_.next_in =
+        const_cast<std::uint8_t*>(reinterpret_cast<const std::uint8_t*>(pending_.data()));
+    state_.avail_in = static_cast<std::uint32_t>(pending_.size());
+    state_.next_out = reinterpret_cast<std::uint8_t*>(output.data());
+    state_.avail_out = room;
+    // Read apart, a header may span two pieces of input.
+    const int status = inHeader_ ? isal_read_gzip_header(&state_, &header_) : isal_inflate(&state_);
+    if (status < 0)
+      failToDecompress(status == ISAL_INCORRECT_CHECKSUM ? "its checksum does not match" : nullptr);
+    if (inHeader_ && status == ISAL_DECOMP_OK) {
+      inHeader_ = false;
+      pending_ = pending_.last(state_.avail_in);
+      return decompress(output);
+    }
+    pending_ = pending_.last(state_.avail_in);
+    const std::size_t size = room - state_.avail_out;
+    betweenMembers_ = state_.block_state == ISAL_BLOCK_FINISH;
+    if (betweenMembers_) startMember();
+    return size;
+  }
+
+  inflate_state state_{};
+  isal_gzip_header header_{};
+  bool inHeader_ = true;
 };
 
 class ZstdSource final : public Decompressor {

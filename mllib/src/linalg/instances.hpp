@@ -59,6 +59,9 @@ struct Instances {
   Attributes attributes{};
   Attribute label{};
 
+  /// Going by the first row.
+  bool isMostlyZeros() const { return 16 * firstRowValues < static_cast<std::size_t>(features); }
+
   /// "feature 3", or the column's name in quotes.
   std::string featureName(std::size_t feature) const;
 

@@ -60,10 +60,15 @@ void addDots(Columns columns, const double* r, std::size_t rows, double* sums) {
     addTile<1>(columns.subspan(i), {&r, 1}, rows, sums + i, 0);
 }
 
+// A panel of `a` stays in cache while all of `b` passes it.
 void addUpperProducts(Columns a, Columns b, std::size_t rows, double* sums) {
-  for (std::size_t j = 0; j < b.size(); j += kTile) {
-    for (std::size_t i = 0; i <= j; i += kTile)
-      addTile<kTile>(a.subspan(i), b.subspan(j), rows, sums + i + j * a.size(), a.size());
+  constexpr std::size_t kPanelValues = 32768;
+  const std::size_t panel = kTile * (kPanelValues / kTile / rows + 1);
+  for (std::size_t first = 0; first < a.size(); first += panel) {
+    for (std::size_t j = first; j < b.size(); j += kTile) {
+      for (std::size_t i = first; i <= j && i < first + panel; i += kTile)
+        addTile<kTile>(a.subspan(i), b.subspan(j), rows, sums + i + j * a.size(), a.size());
+    }
   }
 }
 

@@ -24,7 +24,9 @@ SquaredError squaredError(const Eigen::MatrixXd& gram, const Eigen::VectorXd& mo
   const Eigen::Index size = model.size();
   // Column by column, since a library product's order of additions can vary with the machine.
   Eigen::VectorXd products = -gram.col(size);
-  for (Eigen::Index i = 0; i < size; ++i) products += gram.col(i) * model[i];
+  for (Eigen::Index i = 0; i < size; ++i) {
+    if (model[i] != 0) products += gram.col(i) * model[i];
+  }
   return {.gradient = products.head(size),
           .loss = (products.head(size).dot(model) - products[size]) / 2,
           .baseline = gram(size, size) / 2,

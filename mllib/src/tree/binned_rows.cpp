@@ -5,88 +5,42 @@
 namespace iskra::ml {
 namespace {
 
-/// Turns one feature's values into bins.
-class Binner {
- public:
-  Binner(const FeatureBins& bins, std::string name)
-      : categories_(bins.categories), hasMissing_(bins.hasMissing), name_(std::move(name)) {
-    Buffer<std::uint64_t> words;
-    words.generate(bins.thresholds.size(),
-                   [&](std::size_t i) { return orderedWord(bins.thresholds[i]); });
-    // Only NaN is above this one.
-    if (hasMissing_) words.emplace(orderedWord(HUGE_VAL));
-    search_ = simd::BoundSearch(words);
-  }
-
-  void bin(std::span<const double> values, std::int64_t firstRow, std::uint32_t* bins) const {
-    if (categories_ == 0) return search_.countBelow(values, bins);
-    for (std::size_t row = 0; row < values.size(); ++row) {
-      const double value = values[row];
-      bins[row] =
-          static_cast<std::uint32_t>(value >= 0 && value < categories_ ? value : categories_);
-      if ((bins[row] == value && value < categories_) || (hasMissing_ && std::isnan(value)))
-        continue;
-      fail(
-          "training row {} (from 0): {} is {}, but its {} categories are the whole numbers from 0 "
-          "to {}; correct the value or the number of categories",
-          firstRow + static_cast<std::int64_t>(row), name_, value, categories_, categories_ - 1);
-    }
-  }
-
- private:
-  int categories_;
-  bool hasMissing_;
-  std::string name_;
-  simd::BoundSearch search_;
-};
-
-template <typename Bin>
-void appendBlock(const InstanceBlock& block, const std::vector<Binner>& binners,
-                 Buffer<std::uint32_t>& bins, BinMatrix<Bin>& matrix) {
-  const std::size_t stride = matrix.stride;
-  const std::size_t rows = block.rows();
-  const std::vector<ColumnPtr> slots = denseSlots(*block.features);
-  matrix.byRow.resize(matrix.byRow.size() + rows * stride);
-  Bin* const firstRow = matrix.byRow.end() - rows * stride;
-  bins.resize(rows);
-  const std::uint32_t* const found = bins.data();
-  for (std::size_t feature = 0; feature < binners.size(); ++feature) {
-    binners[feature].bin(slots[feature]->doubles, block.firstRow, bins.data());
-    matrix.columns[feature].generate(
-        rows, [found](std::size_t row) { return static_cast<Bin>(found[row]); });
-    for (std::size_t row = 0; row < rows; ++row)
-      firstRow[row * stride + feature] = static_cast<Bin>(found[row]);
-  }
+std::uint32_t checkedBin(const Instances& data, const std::vector<FeatureBins>& features,
+                         std::size_t feature, double value, std::int64_t row) {
+  const FeatureBins& bins = features[feature];
+  const std::uint32_t bin = bins.binOf(value);
+  if (bin < bins.size()) return bin;
+  fail(
+      "training row {} (from 0): {} is {}, but its {} categories are the whole numbers from 0 "
+      "to {}; correct the value or the number of categories",
+      row, data.featureName(feature), value, bins.categories, bins.categories - 1);
 }
 
-template <typename Bin>
-void fill(const Instances& data, BinnedRows& binned, BinMatrix<Bin>& matrix) {
-  constexpr std::size_t kLine = pool::kAlignment / sizeof(Bin);
-  const std::size_t features = binned.features.size();
-  matrix.stride = features <= kLine ? std::bit_ceil(features) : features;
-  matrix.columns.resize(features);
-  const std::size_t rows = data.localRows;
-  detail::Job& job = binned.context.job();
-  job.runLocal({"binning"}, [&] {
-    constexpr std::size_t kOtherBytesPerRow = 32;
-    const std::size_t limit = job.store().resultLimit();
-    if (rows > std::numeric_limits<RowIndex>::max() ||
-        rows * ((matrix.stride + features) * sizeof(Bin) + kOtherBytesPerRow) > limit) {
-      Store::failToFit("the binned training data of a tree", limit, "use more ranks or fewer rows");
-    }
-    matrix.byRow.reserve(rows * matrix.stride);
-    for (Buffer<Bin>& column : matrix.columns) column.reserve(rows);
-    binned.labels.reserve(rows);
-  });
+/// Finds what `FeatureBins::binOf` does, for many values at once.
+simd::BoundSearch searchFor(const FeatureBins& bins) {
+  Buffer<std::uint64_t> words;
+  words.generate(bins.thresholds.size(),
+                 [&](std::size_t i) { return orderedWord(bins.thresholds[i]); });
+  // Only NaN is above this one.
+  if (bins.hasMissing) words.emplace(orderedWord(HUGE_VAL));
+  return simd::BoundSearch(words);
+}
 
-  std::vector<Binner> binners;
-  binners.reserve(features);
-  for (const FeatureBins& feature : binned.features)
-    binners.emplace_back(feature, data.featureName(binners.size()));
-  Buffer<std::uint32_t> bins;
+void checkFits(const Instances& data, std::size_t binBytes) {
+  constexpr std::size_t kOtherBytesPerRow = 32;
+  const std::size_t limit = data.context.job().store().resultLimit();
+  if (data.localRows > std::numeric_limits<RowIndex>::max() ||
+      binBytes + data.localRows * kOtherBytesPerRow > limit)
+    Store::failToFit("the binned training data of a tree", limit, "use more ranks or fewer rows");
+}
+
+/// Reads all but the features, which are left to `addBins`.
+void readRows(const Instances& data, BinnedRows& binned,
+              FunctionRef<void(const InstanceBlock&)> addBins) {
   data.blocks(1).foreachPartition([&](Stream<InstanceBlock>& blocks) {
     for (const InstanceBlock& block : blocks) {
-      appendBlock(block, binners, bins, matrix);
+      addBins(block);
+      binned.labels.reserve(data.localRows);
       binned.labels.append(block.labels->doubles);
       if (block.weights) binned.weights.append(block.weights->doubles);
       if (block.heldOut)
@@ -94,6 +48,55 @@ void fill(const Instances& data, BinnedRows& binned, BinMatrix<Bin>& matrix) {
                                 [&](std::size_t row) { return block.heldOut->integers[row] != 0; });
       binned.runs.emplace_back(block.firstRow, block.rows());
     }
+  });
+}
+
+template <typename Bin>
+void fill(const Instances& data, BinnedRows& binned, BinMatrix<Bin>& matrix) {
+  constexpr std::size_t kLine = pool::kAlignment / sizeof(Bin);
+  const std::size_t features = binned.features.size();
+  const std::size_t stride = matrix.stride = features <= kLine ? std::bit_ceil(features) : features;
+  matrix.columns.resize(features);
+  binned.context.job().runLocal({"binning"}, [&] {
+    checkFits(data, data.localRows * (stride + features) * sizeof(Bin));
+    matrix.byRow.reserve(data.localRows * stride);
+    for (Buffer<Bin>& column : matrix.columns) column.reserve(data.localRows);
+  });
+
+  std::vector<simd::BoundSearch> searches(features);
+  std::ranges::transform(binned.features, searches.begin(), searchFor);
+  Buffer<std::uint32_t> bins;
+  readRows(data, binned, [&](const InstanceBlock& block) {
+    const std::size_t rows = block.rows();
+    const std::vector<ColumnPtr> slots = denseSlots(*block.features);
+    matrix.byRow.resize(matrix.byRow.size() + rows * stride);
+    Bin* const firstRow = matrix.byRow.end() - rows * stride;
+    bins.resize(rows);
+    std::uint32_t* const found = bins.data();
+    for (std::size_t feature = 0; feature < features; ++feature) {
+      const Buffer<double>& values = slots[feature]->doubles;
+      if (binned.features[feature].categories == 0) {
+        searches[feature].countBelow(values, found);
+      } else {
+        for (std::size_t row = 0; row < rows; ++row)
+          found[row] = checkedBin(data, binned.features, feature, values[row],
+                                  block.firstRow + static_cast<std::int64_t>(row));
+      }
+      matrix.columns[feature].generate(
+          rows, [found](std::size_t row) { return static_cast<Bin>(found[row]); });
+      for (std::size_t row = 0; row < rows; ++row)
+        firstRow[row * stride + feature] = static_cast<Bin>(found[row]);
+    }
+  });
+}
+
+void fill(const Instances& data, BinnedRows& binned, SparseBins& bins) {
+  readRows(data, binned, [&](const InstanceBlock& block) {
+    bins.append(*block.features, [&](std::size_t feature, double value, std::size_t row) {
+      return checkedBin(data, binned.features, feature, value,
+                        block.firstRow + static_cast<std::int64_t>(row));
+    });
+    checkFits(data, bins.bytes());
   });
 }
 
@@ -113,7 +116,11 @@ BinnedRows::BinnedRows(const Instances& data, std::vector<FeatureBins> bins)
     }
     offsets.push_back(offsets.back() + static_cast<std::uint32_t>(feature.size()));
   }
-  std::visit([&](auto& typed) { fill(data, *this, typed); }, matrix);
+  if (data.isMostlyZeros()) {
+    fill(data, *this, sparse.emplace(features, offsets));
+  } else {
+    std::visit([&](auto& typed) { fill(data, *this, typed); }, matrix);
+  }
 }
 
 std::uint64_t BinnedRows::signature() const {
@@ -129,6 +136,8 @@ std::uint64_t BinnedRows::signature() const {
             combineHashes(hash, hashBytes(std::as_bytes(std::span(column).subspan(first, count))));
     };
     std::visit([&](const auto& typed) { std::ranges::for_each(typed.columns, add); }, matrix);
+    for (std::size_t row = first; sparse && row < first + length; ++row)
+      hash = combineHashes(hash, hashBytes(std::as_bytes(sparse->stored(row))));
     add(labels);
     add(weights);
     add(heldOut);

@@ -2,11 +2,9 @@
 
 #include <variant>
 
-#include "tree/binning.hpp"
+#include "tree/sparse_bins.hpp"
 
 namespace iskra::ml {
-
-using RowIndex = std::uint32_t;
 
 /// The bins of one rank's rows, twice: by row to build histograms, by column to split nodes.
 template <typename Bin>
@@ -30,6 +28,8 @@ struct BinnedRows {
   /// Where each feature's bins start in a histogram, and then the number of all bins.
   std::vector<std::uint32_t> offsets;
   std::variant<BinMatrix<std::uint8_t>, BinMatrix<std::uint16_t>> matrix;
+  /// Takes the place of `matrix` where rows store few of their values. The trees are the same.
+  std::optional<SparseBins> sparse;
   Buffer<double> labels;
   /// These two are empty unless the data has them.
   Buffer<double> weights;

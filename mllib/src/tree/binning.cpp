@@ -28,35 +28,63 @@ std::vector<Level> levelsOf(std::span<const double> nonZeros, std::int64_t rows)
   return levels;
 }
 
-/// Spark samples from 10,000 rows up. More rows give steadier thresholds, and cost little.
+/// Spark samples from 10,000 rows up. More rows give steadier thresholds, and cost little. A rare
+/// feature needs many, or it would have no threshold at all.
 double sampleFraction(const Instances& data, int bins) {
-  const double affordable = std::clamp(4e6 / data.features, 1e4, 1e5);
+  const double affordable = data.isMostlyZeros() ? 2e5 : std::clamp(4e6 / data.features, 1e4, 1e5);
   return std::min(1.0, std::max(affordable, 1.0 * bins * bins) / static_cast<double>(data.rows));
 }
 
+/// Values travel in runs of features, since one feature may have very few.
+constexpr std::size_t kMostRuns = 256;
+
 struct Values {
   std::int64_t rows = 0;
-  std::vector<double> nonZeros;
+  /// By feature within the run: the values that are not zero.
+  std::vector<std::vector<double>> stored;
 
-  static auto fields(auto& self) { return std::tie(self.rows, self.nonZeros); }
+  void merge(const Values& more) {
+    rows += more.rows;
+    for (std::size_t i = 0; i < stored.size(); ++i)
+      stored[i].insert(stored[i].end(), more.stored[i].begin(), more.stored[i].end());
+  }
+  static auto fields(auto& self) { return std::tie(self.rows, self.stored); }
 };
 
-std::vector<std::pair<int, Values>> valuesByFeature(Stream<InstanceBlock>& blocks,
-                                                    const std::vector<int>& features) {
-  std::vector<std::pair<int, Values>> all;
-  all.reserve(features.size());
-  for (const int feature : features) all.emplace_back(feature, Values());
+/// Keyed by the run's first feature.
+std::vector<std::pair<std::size_t, Values>> valuesByRun(Stream<InstanceBlock>& blocks,
+                                                        const std::vector<FeatureBins>& features) {
+  std::vector<std::vector<double>> stored(features.size());
+  std::int64_t rows = 0;
   for (const InstanceBlock& block : blocks) {
-    const std::vector<ColumnPtr> slots = denseSlots(*block.features);
-    for (auto& [feature, values] : all) {
-      for (const double value : slots[static_cast<std::size_t>(feature)]->doubles) {
-        if (std::isnan(value)) continue;
-        if (value != 0) values.nonZeros.push_back(value);
-        ++values.rows;
-      }
+    const ColumnData& x = *block.features;
+    rows += static_cast<std::int64_t>(x.size);
+    for (std::size_t feature = 0; feature < x.slots.size(); ++feature) {
+      if (features[feature].categories > 0) continue;
+      std::ranges::copy_if(x.slots[feature]->doubles, std::back_inserter(stored[feature]),
+                           [](double value) { return value != 0; });
+    }
+    for (std::size_t row = 0; x.isSparse() && row < x.size; ++row) {
+      x.forEachActive(row, [&](std::size_t feature, double value) {
+        if (value != 0 && features[feature].categories == 0) stored[feature].push_back(value);
+      });
     }
   }
-  return all;
+  std::vector<std::pair<std::size_t, Values>> runs;
+  for (std::size_t feature = 0; feature < features.size(); ++feature) {
+    if (feature % (features.size() / kMostRuns + 1) == 0)
+      runs.emplace_back(feature, Values{rows, {}});
+    runs.back().second.stored.push_back(std::move(stored[feature]));
+  }
+  return runs;
+}
+
+std::vector<std::vector<double>> thresholdsOf(Values values, int bins) {
+  for (std::vector<double>& feature : values.stored) {
+    const auto missing = std::erase_if(feature, [](double value) { return std::isnan(value); });
+    feature = chooseThresholds(feature, values.rows - static_cast<std::int64_t>(missing), bins);
+  }
+  return std::move(values.stored);
 }
 
 }  // namespace
@@ -98,25 +126,17 @@ std::vector<FeatureBins> findBins(const Instances& data, const std::map<int, int
     }
     features[static_cast<std::size_t>(feature)].categories = count > 1 ? count : 0;
   }
-  std::vector<int> continuous;
-  for (int feature = 0; feature < data.features; ++feature) {
-    if (features[static_cast<std::size_t>(feature)].categories == 0) continuous.push_back(feature);
-  }
 
   const auto bins = static_cast<int>(std::min<std::int64_t>(maxBins, data.rows));
-  const auto chosen =
-      data.blocks(sampleFraction(data, bins))
-          .mapPartitions(
-              [&](Stream<InstanceBlock>& blocks) { return valuesByFeature(blocks, continuous); })
-          .reduceByKey([](Values& all, const Values& more) {
-            all.rows += more.rows;
-            all.nonZeros.insert(all.nonZeros.end(), more.nonZeros.begin(), more.nonZeros.end());
-          })
-          .mapValues(
-              [bins](const Values& all) { return chooseThresholds(all.nonZeros, all.rows, bins); })
-          .collect();
-  for (const auto& [feature, thresholds] : chosen)
-    features[static_cast<std::size_t>(feature)].thresholds = thresholds;
+  auto runs = data.blocks(sampleFraction(data, bins))
+                  .mapPartitions(
+                      [&](Stream<InstanceBlock>& blocks) { return valuesByRun(blocks, features); })
+                  .reduceByKey([](Values& all, const Values& more) { all.merge(more); })
+                  .mapValues([bins](const Values& all) { return thresholdsOf(all, bins); })
+                  .collect();
+  for (auto& [first, run] : runs) {
+    for (std::size_t i = 0; i < run.size(); ++i) features[first + i].thresholds = std::move(run[i]);
+  }
   return features;
 }
 

@@ -5,6 +5,8 @@
 
 namespace iskra::ml {
 
+using RowIndex = std::uint32_t;
+
 /// How one feature's values map to bins.
 struct FeatureBins {
   /// Above 0 for a categorical feature, whose bins are its categories.
@@ -20,6 +22,16 @@ struct FeatureBins {
     return categories > 0 ? static_cast<std::size_t>(categories) : thresholds.size() + 1;
   }
   std::size_t size() const { return valueBins() + (hasMissing ? 1 : 0); }
+
+  /// `size()` for a value that is none of the categories.
+  std::uint32_t binOf(double value) const {
+    if (hasMissing && std::isnan(value)) return static_cast<std::uint32_t>(valueBins());
+    if (categories == 0)
+      return static_cast<std::uint32_t>(std::ranges::lower_bound(thresholds, value) -
+                                        thresholds.begin());
+    const bool isCategory = value >= 0 && value < categories && value == static_cast<int>(value);
+    return isCategory ? static_cast<std::uint32_t>(value) : static_cast<std::uint32_t>(size());
+  }
 
   static auto fields(auto& self) {
     return std::tie(self.categories, self.thresholds, self.hasMissing);

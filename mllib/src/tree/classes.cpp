@@ -50,6 +50,11 @@ class ClassCriterion final : public Criterion {
     if (data_.weighted) addToWord(data_, rows, nullptr, width(), classes_, nullptr, histogram);
   }
 
+  void addRow(RowIndex row, std::int64_t* words) const override {
+    addClasses({&row, 1}, words);
+    if (data_.weighted) ++words[classes_];
+  }
+
   void addClasses(std::span<const RowIndex> rows, std::int64_t* words) const {
     for (const RowIndex row : rows) words[labels_[row]] += data_.weighted ? weights_[row] : 1;
   }
@@ -81,7 +86,7 @@ class ClassCriterion final : public Criterion {
     }
     if (info.categories > 0) {
       // With two classes, the best split is a prefix in the order of one class's share.
-      std::ranges::stable_sort(order_, {}, [&](std::uint32_t bin) {
+      sortBins(order_, [&](std::uint32_t bin) {
         const Words cell = classesOf(cellAt(bin));
         return classes_ == 2 ? static_cast<double>(cell[1]) / weightOf(cell)
                              : impurityOf(cell, entropy_);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "iskra/base/key.hpp"
+#include "iskra/base/simd.hpp"
 #include "tree/fixed_point.hpp"
 
 /// The kinds of tree that the one learner grows. Each is collective, and gives a tree whose nodes
@@ -48,6 +50,21 @@ void findOccupied(std::size_t bins, const HasRows& hasRows, Buffer<std::uint32_t
   occupied.truncate(count);
 }
 
+/// Sorts bins by `keyOf(bin)`. Keys that agree to eleven digits go by their bins.
+template <typename KeyOf>
+void sortBins(Buffer<std::uint32_t>& bins, const KeyOf& keyOf) {
+  constexpr std::uint64_t kBinBits = 0xFFFF;
+  static_assert(kMaxBins <= kBinBits + 1);
+  Buffer<std::uint64_t> words;
+  words.generate(bins.size(), [&](std::size_t i) {
+    return (orderedWord(keyOf(bins[i])) & ~kBinBits) | bins[i];
+  });
+  simd::sort(words);
+  std::ranges::transform(words, bins.begin(), [](std::uint64_t word) {
+    return static_cast<std::uint32_t>(word & kBinBits);
+  });
+}
+
 /// A split that sends `left` to the left, for a feature with the given bins.
 inline Split makeSplit(int feature, const FeatureBins& bins, double gain,
                        std::span<const std::uint32_t> left, std::int64_t leftRows,
@@ -60,8 +77,11 @@ inline Split makeSplit(int feature, const FeatureBins& bins, double gain,
               .rightSize = static_cast<double>(rightRows),
               .leftCanSplit = leftRows >= enough,
               .rightCanSplit = rightRows >= enough};
-  if (bins.categories > 0) split.leftCategories.assign(left.begin(), left.end());
-  std::ranges::sort(split.leftCategories);
+  if (bins.categories == 0) return split;
+  Buffer<std::uint64_t> sorted;
+  sorted.generate(left.size(), [&](std::size_t i) { return left[i]; });
+  simd::sort(sorted);
+  split.leftCategories.assign(sorted.begin(), sorted.end());
   return split;
 }
 

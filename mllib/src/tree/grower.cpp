@@ -27,13 +27,13 @@ class Grower {
         width_(criterion.width()),
         rows_(std::move(rows)),
         spare_(rows_.size()),
-        scratch_(data.offsets.back() * width_) {
+        allWords_(data.offsets.back() * width_) {
     for (int rank = 0; rank <= job_.ranks(); ++rank) {
       const auto cut = detail::cutPoint(data.offsets.back(), rank, job_.ranks());
       firstFeatures_.push_back(static_cast<std::size_t>(
           std::ranges::lower_bound(data.offsets, cut) - data.offsets.begin()));
     }
-    shareWords_ = wordsOf(static_cast<std::size_t>(job_.rank())).size();
+    shareWords_ = wordsOf(static_cast<std::size_t>(job_.rank()));
   }
 
   GrownTree grow() && {
@@ -50,28 +50,36 @@ class Grower {
   }
 
  private:
-  /// The part of `scratch_` that holds a rank's features.
-  std::span<const std::int64_t> wordsOf(std::size_t rank) const {
-    return {scratch_.data() + data_.offsets[firstFeatures_[rank]] * width_,
-            scratch_.data() + data_.offsets[firstFeatures_[rank + 1]] * width_};
+  /// Where a rank's features start in a histogram.
+  std::size_t firstWordOf(std::size_t rank) const {
+    return data_.offsets[firstFeatures_[rank]] * width_;
+  }
+  std::size_t wordsOf(std::size_t rank) const { return firstWordOf(rank + 1) - firstWordOf(rank); }
+
+  void accumulate(std::size_t node, std::int64_t* histogram) const {
+    std::fill_n(histogram, allWords_, 0);
+    if (!data_.sparse) return criterion_.accumulate(rowsOfNode_[node], histogram);
+    data_.sparse->accumulate(
+        rowsOfNode_[node], width_,
+        [&](RowIndex row, std::int64_t* words) { criterion_.addRow(row, words); }, histogram);
   }
 
   Buffer<std::int64_t> histogramsOf(const std::vector<std::size_t>& nodes) {
     const auto ranks = static_cast<std::size_t>(job_.ranks());
-    Buffer<std::int64_t> local(nodes.size() * scratch_.size());
+    Buffer<std::int64_t> local(nodes.size() * allWords_);
+    // What goes to one rank must lie together.
+    const bool inPlace = ranks == 1 || nodes.size() == 1;
+    Buffer<std::int64_t> scratch(inPlace ? 0 : allWords_);
     for (std::size_t i = 0; i < nodes.size(); ++i) {
-      std::ranges::fill(scratch_, 0);
-      criterion_.accumulate(rowsOfNode_[nodes[i]], scratch_.data());
-      for (std::size_t rank = 0; rank < ranks; ++rank) {
-        const auto words = wordsOf(rank);
-        const auto before = static_cast<std::size_t>(words.data() - scratch_.data());
-        std::ranges::copy(words, local.data() + before * nodes.size() + i * words.size());
+      accumulate(nodes[i], inPlace ? local.data() + i * allWords_ : scratch.data());
+      for (std::size_t rank = 0; !inPlace && rank < ranks; ++rank) {
+        std::copy_n(scratch.data() + firstWordOf(rank), wordsOf(rank),
+                    local.data() + firstWordOf(rank) * nodes.size() + i * wordsOf(rank));
       }
     }
     if (ranks == 1) return local;
     std::vector<std::size_t> sizes(ranks);
-    for (std::size_t rank = 0; rank < ranks; ++rank)
-      sizes[rank] = wordsOf(rank).size() * nodes.size();
+    for (std::size_t rank = 0; rank < ranks; ++rank) sizes[rank] = wordsOf(rank) * nodes.size();
     Buffer<std::int64_t> share(shareWords_ * nodes.size());
     job_.comm().sumShares({"tree histograms"}, local, sizes, share);
     return share;
@@ -175,7 +183,7 @@ class Grower {
       children.push_back({family.larger, family.parent});
     }
     const std::size_t most =
-        std::max<std::size_t>(1, kGroupBytes / sizeof(std::int64_t) / scratch_.size());
+        std::max<std::size_t>(1, kGroupBytes / sizeof(std::int64_t) / allWords_);
     for (std::size_t start = 0; start < children.size(); start += most) {
       growGroup(std::span(children).subspan(start, std::min(most, children.size() - start)),
                 depth + 1);
@@ -205,7 +213,7 @@ class Grower {
   std::size_t width_;
   Buffer<RowIndex> rows_;
   Buffer<RowIndex> spare_;
-  Buffer<std::int64_t> scratch_;
+  std::size_t allWords_;
   /// Each rank's first feature, then the number of features.
   std::vector<std::size_t> firstFeatures_;
   std::size_t shareWords_ = 0;

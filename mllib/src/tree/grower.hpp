@@ -35,8 +35,12 @@ class Criterion {
   /// The number of words in each bin.
   virtual std::size_t width() const = 0;
 
-  /// Adds this rank's `rows` to a histogram of all features.
+  /// Adds this rank's dense `rows` to a histogram of all features.
   virtual void accumulate(std::span<const RowIndex> rows, std::int64_t* histogram) const = 0;
+
+  /// Adds one row to the words of one bin. Sparse rows are added in this way, and their histograms
+  /// have each bin's words together.
+  virtual void addRow(RowIndex row, std::int64_t* words) const = 0;
 
   /// Replaces `best` if this feature has a split that gains strictly more.
   virtual void improve(int feature, const std::int64_t* bins, Split& best) const = 0;

@@ -1,6 +1,7 @@
 #include "tree/kernels.hpp"
 
 #include "iskra/base/key.hpp"
+#include "iskra/base/vectorized.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "tree/kernels.cpp"
@@ -52,23 +53,6 @@ void addPairsOf(const BinnedRows& data, std::span<const RowIndex> rows, const st
   }
 }
 
-// The compiler vectorises this for each target.
-void unpack(const std::int64_t* HWY_RESTRICT sums, std::size_t size, int lowBits, int middleBits,
-            std::int64_t* HWY_RESTRICT fields) {
-  for (std::size_t i = 0; i < size; ++i) fields[i] += sums[i] & ((std::int64_t{1} << lowBits) - 1);
-  for (std::size_t i = 0; i < size; ++i)
-    fields[size + i] += sums[i] >> lowBits & ((std::int64_t{1} << middleBits) - 1);
-  for (std::size_t i = 0; i < size; ++i) fields[2 * size + i] += sums[i] >> (lowBits + middleBits);
-}
-
-// And this. NaN's word is the greatest, so adding one makes it the least.
-void order(std::span<const double> values, std::uint64_t wrap, std::uint64_t* HWY_RESTRICT words) {
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    const std::uint64_t word = orderedWord(values[i]);
-    words[i] = word + (word == ~std::uint64_t{0} ? wrap : 0);
-  }
-}
-
 }  // namespace iskra::ml::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -77,14 +61,18 @@ namespace iskra::ml {
 namespace {
 
 HWY_EXPORT(addPairsOf);
-HWY_EXPORT(unpack);
-HWY_EXPORT(order);
+
+/// With byte bins each feature's sums start at a fixed distance, which the loop need not load. It
+/// is an odd number of cache lines, so that features spread over the cache sets.
+constexpr std::size_t kSpacing = 264;
+/// So many features are summed in one pass, which keeps their sums in a near cache.
+constexpr std::size_t kTileFeatures = 32;
 
 template <typename Bin, typename AddRow>
 void forEachRow(const BinMatrix<Bin>& matrix, std::span<const RowIndex> rows,
-                const std::int64_t* values, AddRow addRow) {
+                const std::int64_t* values, AddRow addRow, std::size_t firstFeature = 0) {
   const std::size_t stride = matrix.stride;
-  const Bin* const byRow = matrix.byRow.data();
+  const Bin* const byRow = matrix.byRow.data() + firstFeature;
   for (std::size_t i = 0; i < rows.size(); ++i) {
     const std::size_t ahead = rows[std::min(i + HWY_NAMESPACE::kAhead, rows.size() - 1)];
     __builtin_prefetch(byRow + ahead * stride);
@@ -94,15 +82,14 @@ void forEachRow(const BinMatrix<Bin>& matrix, std::span<const RowIndex> rows,
 }
 
 // Each row is written to both sides and kept on one, since a branch could not be predicted.
-template <typename Bin, typename GoesLeft>
-std::size_t partitionBy(const Bin* column, GoesLeft goesLeft, std::span<RowIndex> rows,
-                        RowIndex* spare) {
+template <typename GoesLeft>
+std::size_t partitionBy(GoesLeft goesLeft, std::span<RowIndex> rows, RowIndex* spare) {
   std::size_t left = 0;
   for (std::size_t i = 0; i < rows.size(); ++i) {
     const RowIndex row = rows[i];
     rows[left] = row;
     spare[i - left] = row;
-    left += goesLeft(column[row]) ? 1 : 0;
+    left += goesLeft(row) ? 1 : 0;
   }
   std::copy_n(spare, rows.size() - left, rows.data() + left);
   return left;
@@ -115,13 +102,13 @@ void addCountsAndTargets(const BinnedRows& data, std::span<const RowIndex> rows,
   HWY_DYNAMIC_DISPATCH(addPairsOf)(data, rows, targets, histogram);
 }
 
+// NaN's word is the greatest, so adding one makes it the least.
 void toOrderedWords(std::span<const double> values, bool nanIsLeast, std::uint64_t* words) {
-  HWY_DYNAMIC_DISPATCH(order)(values, nanIsLeast ? 1 : 0, words);
-}
-
-void unpackSums(std::span<const std::int64_t> sums, int lowBits, int middleBits,
-                std::int64_t* fields) {
-  HWY_DYNAMIC_DISPATCH(unpack)(sums.data(), sums.size(), lowBits, middleBits, fields);
+  simd::fill(words, values.size(),
+             [all = values.data(), wrap = std::uint64_t{nanIsLeast ? 1U : 0U}](std::size_t i) {
+               const std::uint64_t word = orderedWord(all[i]);
+               return word + (word == ~std::uint64_t{0} ? wrap : 0);
+             });
 }
 
 void addToWord(const BinnedRows& data, std::span<const RowIndex> rows, const std::int64_t* values,
@@ -137,15 +124,47 @@ void addToWord(const BinnedRows& data, std::span<const RowIndex> rows, const std
   std::visit([&](const auto& matrix) { forEachRow(matrix, rows, values, addRow); }, data.matrix);
 }
 
-PackedHistogram::PackedHistogram(const BinnedRows& data)
-    : data_(data),
-      spaced_(data.matrix.index() == 0),
-      sums_(spaced_ ? data.features.size() * kSpacing : data.offsets.back(), 0) {}
+void PackedHistogram::add(std::span<const RowIndex> rows, const std::int64_t* values,
+                          std::int64_t* histogram) {
+  const std::size_t features = data_.features.size();
+  const auto addUnpacked = [=, fields = fields_, offsets = data_.offsets.data()](
+                               RowIndex, const auto* bins, std::int64_t value) {
+    const auto [low, middle, high] = fields.unpack(value);
+    for (std::size_t feature = 0; feature < features; ++feature) {
+      const std::size_t size = offsets[feature + 1] - offsets[feature];
+      std::int64_t* const words = histogram + 3 * std::size_t{offsets[feature]} + bins[feature];
+      words[0] += low;
+      words[size] += middle;
+      words[2 * size] += high;
+    }
+  };
+  const auto* const narrow = std::get_if<0>(&data_.matrix);
+  // Unpacking the sums would cost more than packing saves.
+  if (3 * std::min(rows.size(), kPackedRows) * features < data_.offsets.back())
+    return std::visit([&](const auto& matrix) { forEachRow(matrix, rows, values, addUnpacked); },
+                      data_.matrix);
 
-void PackedHistogram::add(std::span<const RowIndex> rows, const std::int64_t* values) {
-  if (!spaced_) return addToWord(data_, rows, values, 1, 0, nullptr, sums_.data());
-  const auto addRow = [sums = sums_.data(), features = data_.features.size()](
-                          RowIndex, const std::uint8_t* bins, std::int64_t value) {
+  if (sums_.empty())
+    sums_.assign(narrow != nullptr ? kTileFeatures * kSpacing : data_.offsets.back(), 0);
+  for (std::size_t start = 0; start < rows.size(); start += kPackedRows) {
+    const auto some = rows.subspan(start, std::min(kPackedRows, rows.size() - start));
+    if (narrow != nullptr) {
+      for (std::size_t first = 0; first < features; first += kTileFeatures)
+        addTile(*narrow, some, values, first, histogram);
+      continue;
+    }
+    addToWord(data_, some, values, 1, 0, nullptr, sums_.data());
+    for (std::size_t feature = 0; feature < features; ++feature)
+      drain(&sums_[data_.offsets[feature]], feature, histogram);
+  }
+}
+
+void PackedHistogram::addTile(const BinMatrix<std::uint8_t>& matrix, std::span<const RowIndex> rows,
+                              const std::int64_t* values, std::size_t first,
+                              std::int64_t* histogram) {
+  const std::size_t features = std::min(kTileFeatures, data_.features.size() - first);
+  const auto addRow = [sums = sums_.data(), features](RowIndex, const std::uint8_t* bins,
+                                                      std::int64_t value) {
     constexpr std::size_t kAtOnce = 4;
     std::int64_t* next = sums;
     std::size_t feature = 0;
@@ -158,29 +177,50 @@ void PackedHistogram::add(std::span<const RowIndex> rows, const std::int64_t* va
     }
     for (; feature < features; ++feature, next += kSpacing) next[bins[feature]] += value;
   };
-  forEachRow(std::get<0>(data_.matrix), rows, values, addRow);
+  forEachRow(matrix, rows, values, addRow, first);
+  for (std::size_t i = 0; i < features; ++i) drain(&sums_[i * kSpacing], first + i, histogram);
+}
+
+void PackedHistogram::drain(std::int64_t* sums, std::size_t feature,
+                            std::int64_t* histogram) const {
+  const std::size_t size = data_.offsets[feature + 1] - data_.offsets[feature];
+  std::int64_t* const words = histogram + 3 * std::size_t{data_.offsets[feature]};
+  simd::fold(size, 0, [=, fields = fields_](int, std::size_t bin) {
+    const auto [low, middle, high] = fields.unpack(std::exchange(sums[bin], 0));
+    words[bin] += low;
+    words[size + bin] += middle;
+    words[2 * size + bin] += high;
+    return 0;
+  });
 }
 
 std::size_t partitionRows(const BinnedRows& data, const Split& split, std::span<RowIndex> rows,
                           RowIndex* spare) {
   const auto feature = static_cast<std::size_t>(split.feature);
-  const auto partition = [&](const auto& matrix) {
-    const auto* const column = matrix.columns[feature].data();
-    if (split.leftCategories.empty() && !split.missingLeft) {
+  const auto partition = [&](auto binOf) {
+    if (split.leftCategories.empty() && !split.missingLeft)
       return partitionBy(
-          column, [last = split.lastLeftBin](std::uint32_t bin) { return bin <= last; }, rows,
+          [binOf, last = split.lastLeftBin](RowIndex row) { return binOf(row) <= last; }, rows,
           spare);
-    }
     const FeatureBins& bins = data.features[feature];
     Buffer<bool> isLeft(bins.size(), false);
     if (bins.categories == 0) std::fill_n(isLeft.begin(), split.lastLeftBin + 1, true);
     if (bins.hasMissing) isLeft.back() = split.missingLeft;
     for (const int category : split.leftCategories)
       isLeft[static_cast<std::size_t>(category)] = true;
-    return partitionBy(
-        column, [table = isLeft.data()](std::uint32_t bin) { return table[bin]; }, rows, spare);
+    return partitionBy([binOf, table = isLeft.data()](RowIndex row) { return table[binOf(row)]; },
+                       rows, spare);
   };
-  return std::visit(partition, data.matrix);
+  if (data.sparse)
+    return partition(
+        [&bins = *data.sparse, feature](RowIndex row) { return bins.binOf(row, feature); });
+  return std::visit(
+      [&](const auto& matrix) {
+        return partition([column = matrix.columns[feature].data()](RowIndex row) -> std::uint32_t {
+          return column[row];
+        });
+      },
+      data.matrix);
 }
 
 }  // namespace iskra::ml

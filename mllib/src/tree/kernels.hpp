@@ -16,41 +16,39 @@ void addToWord(const BinnedRows& data, std::span<const RowIndex> rows, const std
                std::size_t width, std::size_t word, const std::uint16_t* shifts,
                std::int64_t* histogram);
 
-/// The most rows that `PackedHistogram` takes between two drains.
+/// The most rows whose packed words are summed before they are unpacked.
 inline constexpr std::size_t kPackedRows = 4096;
 
-/// Sums one word a row, which holds several small numbers side by side. That halves the cache and
-/// the additions that a histogram takes, which is where boosting spends its time.
-class PackedHistogram {
- public:
-  explicit PackedHistogram(const BinnedRows& data);
+/// The bits of the first two of three numbers that share a word. The third, signed, has the rest.
+struct PackedFields {
+  int lowBits;
+  int middleBits;
 
-  void add(std::span<const RowIndex> rows, const std::int64_t* values);
-
-  /// Calls `use(first bin, sums)` for each feature, and starts again from zero.
-  template <typename Use>
-  void drain(const Use& use) {
-    for (std::size_t feature = 0; feature < data_.features.size(); ++feature) {
-      const std::span sums(&sums_[spaced_ ? feature * kSpacing : data_.offsets[feature]],
-                           data_.features[feature].size());
-      use(data_.offsets[feature], sums);
-      std::ranges::fill(sums, 0);
-    }
+  std::array<std::int64_t, 3> unpack(std::int64_t word) const {
+    return {word & ((std::int64_t{1} << lowBits) - 1),
+            word >> lowBits & ((std::int64_t{1} << middleBits) - 1),
+            word >> (lowBits + middleBits)};
   }
-
-  /// With byte bins each feature starts at a fixed distance, which the loop need not load. It is an
-  /// odd number of cache lines, so that features spread over the cache sets.
-  static constexpr std::size_t kSpacing = 264;
-
- private:
-  const BinnedRows& data_;
-  bool spaced_;
-  Buffer<std::int64_t> sums_;
 };
 
-/// Adds the low, middle and signed high field of each word to three runs of `sums.size()` words.
-void unpackSums(std::span<const std::int64_t> sums, int lowBits, int middleBits,
-                std::int64_t* fields);
+/// Sums one word a row, which holds three small numbers side by side. That cuts the cache and the
+/// additions that a histogram takes, which is where boosting spends its time.
+class PackedHistogram {
+ public:
+  PackedHistogram(const BinnedRows& data, PackedFields fields) : data_(data), fields_(fields) {}
+
+  /// Each feature has three runs of words in `histogram`, one for each field.
+  void add(std::span<const RowIndex> rows, const std::int64_t* values, std::int64_t* histogram);
+
+ private:
+  void addTile(const BinMatrix<std::uint8_t>& matrix, std::span<const RowIndex> rows,
+               const std::int64_t* values, std::size_t first, std::int64_t* histogram);
+  void drain(std::int64_t* sums, std::size_t feature, std::int64_t* histogram) const;
+
+  const BinnedRows& data_;
+  PackedFields fields_;
+  Buffer<std::int64_t> sums_;
+};
 
 /// Moves the rows that go left to the front, keeping the order on each side, and returns how many
 /// they are. `spare` has room for all of `rows`.

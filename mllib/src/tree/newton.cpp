@@ -1,3 +1,5 @@
+#include "iskra/base/key.hpp"
+#include "iskra/base/simd.hpp"
 #include "tree/criteria.hpp"
 #include "tree/kernels.hpp"
 
@@ -16,6 +18,8 @@ static_assert(kPackedRows < 1 << kCountBits &&
 static_assert(kPackedRows * (kGradientLevels + 1) < std::int64_t{1}
                                                         << (63 - kCountBits - kHessianBits));
 
+constexpr PackedFields kFields{kCountBits, kHessianBits};
+
 struct Cell {
   std::int64_t count = 0;
   std::int64_t hessian = 0;
@@ -24,9 +28,18 @@ struct Cell {
   Cell operator+(const Cell& other) const {
     return {count + other.count, hessian + other.hessian, gradient + other.gradient};
   }
-  Cell operator-(const Cell& other) const {
-    return {count - other.count, hessian - other.hessian, gradient - other.gradient};
-  }
+};
+
+/// A cell as doubles, which hold it exactly.
+struct Sums {
+  explicit Sums(const Cell& cell)
+      : count(static_cast<double>(cell.count)),
+        hessian(static_cast<double>(cell.hessian)),
+        gradient(static_cast<double>(cell.gradient)) {}
+
+  double count;
+  double hessian;
+  double gradient;
 };
 
 class NewtonCriterion final : public Criterion {
@@ -38,7 +51,7 @@ class NewtonCriterion final : public Criterion {
         l2_(l2),
         gradientUnit_(steepest / kGradientLevels),
         hessianUnit_(sharpest / kHessianLevels),
-        packed_(data) {
+        packed_(data, kFields) {
     words_.generate(data.size(), [g = derivatives.gradients.data(), h = derivatives.hessians.data(),
                                   perGradient = 1 / gradientUnit_,
                                   perHessian = 1 / hessianUnit_](std::size_t row) {
@@ -54,26 +67,26 @@ class NewtonCriterion final : public Criterion {
   std::size_t width() const override { return 3; }
 
   void accumulate(std::span<const RowIndex> rows, std::int64_t* histogram) const override {
-    for (std::size_t start = 0; start < rows.size(); start += kPackedRows) {
-      packed_.add(rows.subspan(start, std::min(kPackedRows, rows.size() - start)), words_.data());
-      // A feature's counts, Hessians and gradients each lie together, so this loop can be
-      // vectorised.
-      packed_.drain([histogram](std::size_t firstBin, std::span<const std::int64_t> sums) {
-        unpackSums(sums, kCountBits, kHessianBits, histogram + 3 * firstBin);
-      });
-    }
+    packed_.add(rows, words_.data(), histogram);
+  }
+
+  void addRow(RowIndex row, std::int64_t* words) const override {
+    std::ranges::transform(kFields.unpack(words_[row]), std::span(words, 3), words, std::plus());
   }
 
   void improve(int feature, const std::int64_t* bins, Split& best) const override {
     const FeatureBins& info = data_.features[static_cast<std::size_t>(feature)];
-    const auto cellAt = [bins, size = info.size()](std::size_t bin) {
-      return Cell{bins[bin], bins[size + bin], bins[2 * size + bin]};
+    const auto cellAt = [bins, step = data_.sparse ? 3U : 1U,
+                         gap = data_.sparse ? 1 : info.size()](std::size_t bin) {
+      const std::int64_t* const words = bins + bin * step;
+      return Cell{words[0], words[gap], words[2 * gap]};
     };
     findOccupied(
-        info.valueBins(), [&](std::uint32_t bin) { return bins[bin] != 0; }, order_);
+        info.valueBins(), [&](std::uint32_t bin) { return cellAt(bin).count != 0; }, order_);
     const Cell missing = info.hasMissing ? cellAt(info.valueBins()) : Cell();
     Cell total = missing;
     for (const std::uint32_t bin : order_) total = total + cellAt(bin);
+    if (order_.size() + (missing.count > 0 ? 1 : 0) < 2) return;
     if (info.categories == 0) return scan(feature, cellAt, total, missing, {l2_, 0}, best);
 
     // Sorting categories fits noise, so rare ones stay together on the right and the rest are
@@ -85,10 +98,10 @@ class NewtonCriterion final : public Criterion {
         kSmoothing * hessianOf(total) / static_cast<double>(std::max<std::int64_t>(1, total.count));
     order_.truncate(static_cast<std::size_t>(
         std::remove_if(order_.begin(), order_.end(),
-                       [&](std::uint32_t bin) { return bins[bin] < fewest; }) -
+                       [&](std::uint32_t bin) { return cellAt(bin).count < fewest; }) -
         order_.begin()));
     const double mean = total.hessian > 0 ? gradientOf(total, 0) / hessianOf(total) : 0;
-    std::ranges::stable_sort(order_, {}, [&](std::uint32_t bin) {
+    sortBins(order_, [&](std::uint32_t bin) {
       return gradientOf(cellAt(bin), mean) / (hessianOf(cellAt(bin)) + smoothing);
     });
     const Shrinkage shrinkage{l2_ + smoothing, mean};
@@ -111,39 +124,63 @@ class NewtonCriterion final : public Criterion {
     return static_cast<double>(cell.hessian) * hessianUnit_;
   }
 
+  /// Sets the gain of each prefix with `extra` on the left too, and returns the greatest.
+  double findGains(const Cell& total, const Cell& extra, Shrinkage shrinkage, double* gains) const {
+    const std::size_t size = order_.size();
+    const Sums whole(total);
+    const Sums more(extra);
+    const auto score = [shrinkage, gradientUnit = gradientUnit_, hessianUnit = hessianUnit_](
+                           double gradients, double hessians) {
+      const double hessian = hessians * hessianUnit;
+      const double gradient = gradients * gradientUnit - shrinkage.towards * hessian;
+      return gradient * gradient / (hessian + shrinkage.l2);
+    };
+    const double before = score(whole.gradient, whole.hessian);
+    constexpr double kRounding = 1e-12;
+    const double noise = kRounding * (before + std::abs(shrinkage.towards * gradientOf(total, 0)));
+    // The bits of numbers from zero up have their order, and compilers vectorise integers' maxima.
+    return std::bit_cast<double>(simd::fold(
+        size, std::int64_t{0},
+        [=, sums = prefixes_.data(), fewest = 1.0 * rules_.minInstancesPerNode](std::int64_t most,
+                                                                                std::size_t i) {
+          const double count = sums[i] + more.count;
+          const double hessian = sums[size + i] + more.hessian;
+          const double gradient = sums[2 * size + i] + more.gradient;
+          const double gain = score(gradient, hessian) +
+                              score(whole.gradient - gradient, whole.hessian - hessian) - before;
+          const double allowed = std::min(count, whole.count - count) >= fewest ? gain : 0;
+          const double real = allowed > noise ? allowed : 0;
+          gains[i] = real;
+          return std::max(most, std::bit_cast<std::int64_t>(real));
+        }));
+  }
+
   /// Tries each prefix of `order_` on the left, with the missing values on either side.
   template <typename CellAt>
   void scan(int feature, const CellAt& cellAt, const Cell& total, const Cell& missing,
             Shrinkage shrinkage, Split& best) const {
-    const auto score = [&](const Cell& cell) {
-      const double gradient = gradientOf(cell, shrinkage.towards);
-      return gradient * gradient / (hessianOf(cell) + shrinkage.l2);
-    };
-    const double before = score(total);
-    constexpr double kRounding = 1e-12;
-    double bestGain = std::max(
-        best.gain, kRounding * (before + std::abs(shrinkage.towards * gradientOf(total, 0))));
-    std::size_t bestLength = 0;
-    std::int64_t leftRows = 0;
-    bool missingLeft = false;
+    const std::size_t size = order_.size();
+    prefixes_.resize(3 * size);
+    gains_.resize(2 * size);
     Cell values;
-    for (std::size_t length = 1; length <= order_.size(); ++length) {
-      values = values + cellAt(order_[length - 1]);
-      for (int side = 0; side <= (missing.count > 0 ? 1 : 0); ++side) {
-        const Cell left = side == 1 ? values + missing : values;
-        const Cell right = total - left;
-        if (std::min(left.count, right.count) < rules_.minInstancesPerNode) continue;
-        const double gain = score(left) + score(right) - before;
-        if (gain <= bestGain || gain < rules_.minInfoGain) continue;
-        std::tie(bestGain, bestLength, leftRows) = std::tuple(gain, length, left.count);
-        // With none to learn from, missing values go with the majority.
-        missingLeft = missing.count > 0 ? side == 1 : left.count > right.count;
-      }
+    for (std::size_t i = 0; i < size; ++i) {
+      const Sums sums(values = values + cellAt(order_[i]));
+      std::tie(prefixes_[i], prefixes_[size + i], prefixes_[2 * size + i]) =
+          std::tie(sums.count, sums.hessian, sums.gradient);
     }
-    if (bestLength == 0) return;
-    best = makeSplit(feature, data_.features[static_cast<std::size_t>(feature)], bestGain,
-                     {order_.data(), bestLength}, leftRows, total.count - leftRows, rules_);
-    best.missingLeft = missingLeft;
+    double gain = findGains(total, {}, shrinkage, gains_.data());
+    if (missing.count > 0)
+      gain = std::max(gain, findGains(total, missing, shrinkage, gains_.data() + size));
+    if (gain <= best.gain || gain < rules_.minInfoGain) return;
+    std::size_t last = 0;
+    while (gains_[last] != gain && (missing.count == 0 || gains_[size + last] != gain)) ++last;
+    const bool withMissing = gains_[last] != gain;
+    const std::int64_t left =
+        static_cast<std::int64_t>(prefixes_[last]) + (withMissing ? missing.count : 0);
+    best = makeSplit(feature, data_.features[static_cast<std::size_t>(feature)], gain,
+                     {order_.data(), last + 1}, left, total.count - left, rules_);
+    // With none to learn from, missing values go with the majority.
+    best.missingLeft = missing.count > 0 ? withMissing : 2 * left > total.count;
   }
 
   const BinnedRows& data_;
@@ -153,7 +190,11 @@ class NewtonCriterion final : public Criterion {
   double hessianUnit_;
   Buffer<std::int64_t> words_;
   mutable PackedHistogram packed_;
+  // Scratch for `improve`.
   mutable Buffer<std::uint32_t> order_;
+  /// The counts, then the Hessians, then the gradients.
+  mutable Buffer<double> prefixes_;
+  mutable Buffer<double> gains_;
 };
 
 }  // namespace

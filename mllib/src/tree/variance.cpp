@@ -70,6 +70,12 @@ class VarianceCriterion final : public Criterion {
     addToWord(data_, rows, weights_.data(), width(), 2, nullptr, histogram);
   }
 
+  void addRow(RowIndex row, std::int64_t* words) const override {
+    ++words[0];
+    words[1] += sums_[row];
+    if (data_.weighted) words[2] += weights_[row];
+  }
+
   void improve(int feature, const std::int64_t* bins, Split& best) const override {
     const FeatureBins& info = data_.features[static_cast<std::size_t>(feature)];
     const auto cellAt = [bins, words = width()](std::size_t bin) {

@@ -30,8 +30,12 @@ TEST(Shuffle, ASkewedKeyIsMergedBeforeItTravels) {
     sums[key] = 499'400'000 + 100'000 * key;
     counts[key] = 1000;
   }
-  EXPECT_EQ(rowsShuffledBy([&] { EXPECT_EQ(rows.reduceByKey(std::plus()).collectAsMap(), sums); }),
+  const auto add = [](int64_t a, int64_t b) { return a + b; };
+  EXPECT_EQ(rowsShuffledBy([&] { EXPECT_EQ(rows.reduceByKey(add).collectAsMap(), sums); }),
             11 * rows.getNumPartitions());
+  // Sums of integers are known to be the same in any order, so a rank merges all of its partitions.
+  EXPECT_EQ(rowsShuffledBy([&] { EXPECT_EQ(rows.reduceByKey(std::plus()).collectAsMap(), sums); }),
+            11 * sc().job().ranks());
   EXPECT_EQ(rows.countByKey(), counts);
   EXPECT_EQ(rows.groupByKey()
                 .mapValues([](const auto& group) { return std::ssize(group); })

@@ -1,3 +1,5 @@
+#include <fast_float/fast_float.h>
+
 #include <array>
 #include <cstring>
 
@@ -119,6 +121,53 @@ HWY_INLINE Words readLanes(const Group& in, std::size_t i, Word point, Outputs o
   return shape;
 }
 
+HWY_INLINE void unquote(const char*& start, const char*& end) {
+  if (*start != '"' || end - start <= 2 || end[-1] != '"') return;
+  ++start;
+  --end;
+}
+
+/// Whether up to 24 characters are digits around one point, with no leading zero.
+HWY_INLINE bool isFraction(const char* start, const char* end, Word point) {
+  start += *start == '-' ? 1 : 0;
+  const auto length = static_cast<std::size_t>(end - start);
+  if (length < 16 || length > 24 ||
+      (*start == '0' && Word{static_cast<unsigned char>(start[1])} != point))
+    return false;
+  // The last word leaves out what the second has.
+  const std::array words{load<Word>(start), load<Word>(start + 8),
+                         length > 16 ? load<Word>(end - 8) >> (8 * (24 - length)) |
+                                           kOnes * '0' << 8 << (8 * (length - 17))
+                                     : kOnes * '0'};
+  Word faults = 0;
+  Word points = 0;
+  for (const Word word : words) {
+    const Word bytes = word ^ (kOnes * '0');
+    const Word others = (((bytes + kOnes * 0x76) | bytes) >> 7) & kOnes;
+    faults |= (word ^ kOnes * point) & (others * 0xFF);
+    points += others;
+  }
+  return faults == 0 && points * kOnes >> 56 == 1;
+}
+
+/// Reads the fractions with more digits than a double holds, and returns the shapes that are left.
+unsigned readLongFractions(const Cells& cells, Word point, Outputs out) {
+  const fast_float::parse_options options(fast_float::chars_format::fixed,
+                                          static_cast<char>(point));
+  unsigned shapes = 0;
+  for (std::size_t i = 0; i < cells.size; shapes |= out.shapes[i++]) {
+    if (out.shapes[i] != kOther) continue;
+    const char* start = cells.text + cells.start(i);
+    const char* end = cells.text + cells.end(i);
+    unquote(start, end);
+    if (!isFraction(start, end, point)) continue;
+    out.shapes[i] = kFraction;
+    if (out.doubles != nullptr)
+      fast_float::from_chars_advanced(start, end, out.doubles[i], options);
+  }
+  return shapes;
+}
+
 /// Returns whether a cell is longer than one word. Lanes past the last cell repeat it.
 template <bool Quoted, bool Wide>
 HWY_INLINE bool loadGroup(Cells cells, std::size_t first, std::size_t size, Group& group) {
@@ -126,10 +175,7 @@ HWY_INLINE bool loadGroup(Cells cells, std::size_t first, std::size_t size, Grou
   for (std::size_t i = 0; i < size; ++i) {
     const char* start = cells.text + cells.start(first + i);
     const char* end = cells.text + cells.end(first + i);
-    if (Quoted && *start == '"' && end - start > 2 && end[-1] == '"') {
-      ++start;
-      --end;
-    }
+    if (Quoted) unquote(start, end);
     group.lengths[i] = static_cast<Word>(end - start);
     group.heads[i] = load<Word>(start);
     longest = std::max(longest, group.lengths[i]);
@@ -161,7 +207,8 @@ unsigned readAll(const Cells& cells, Word point, Outputs out) {
   }
   Word shapes = 0;
   for (std::size_t lane = 0; lane < kLanes; ++lane) shapes |= all[lane];
-  return static_cast<unsigned>(shapes);
+  return wide && (shapes & kOther) != 0 ? readLongFractions(cells, point, out)
+                                        : static_cast<unsigned>(shapes);
 }
 
 unsigned readColumn(const Cells& cells, char point, std::uint8_t* shapes, std::int64_t* integers,

@@ -143,7 +143,7 @@ class Surveyor {
   const Table& table_;
   const std::vector<Interest>& interests_;
   const FileSplits& splits_;
-  Call call_{"readCsv"};
+  Call call_{"readCsv", splits_.partitions.size()};
   std::vector<FileRange> ranges_;
   std::vector<std::size_t> firstRanges_;
   std::vector<std::optional<Extent>> extents_;
