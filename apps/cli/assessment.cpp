@@ -8,6 +8,10 @@
 namespace iskra::cli {
 namespace {
 
+Column weightOf(const std::string& weight) {
+  return weight.empty() ? lit(1.0) : col(weight).cast(DataType::kDouble);
+}
+
 using apps::Json;
 
 Json errorsOf(const DataFrame& scored, const std::string& weight) {
@@ -31,15 +35,20 @@ Assessment::Assessment(const Target& target, const DataFrame& scored, const Data
     assessClasses(reference, weight);
   } else {
     metrics = errorsOf(scored_, weight);
+    const Row sums =
+        reference
+            .agg({functions::sum(col(kLabel) * weightOf(weight)), functions::sum(weightOf(weight))})
+            .first();
     baseline = errorsOf(
-        scored_.withColumn("prediction", lit(reference.agg({functions::avg(kLabel)}).first()[0])),
-        weight);
+        scored_.withColumn("prediction", lit(sums[0].as<double>() / sums[1].as<double>())), weight);
   }
 }
 
 void Assessment::assessClasses(const DataFrame& reference, const std::string& weight) {
-  const Value commonest =
-      reference.groupBy(kLabel).count().orderBy({col("count").desc(), kLabel}).first()[0];
+  const Value commonest = reference.groupBy(kLabel)
+                              .agg({functions::sum(weightOf(weight)).alias("count")})
+                              .orderBy({col("count").desc(), kLabel})
+                              .first()[0];
   const ml::MulticlassMetrics own(scored_, kClass, kLabel, weight);
   const ml::MulticlassMetrics trivial(scored_.withColumn(kClass, lit(commonest)), kClass, kLabel,
                                       weight);

@@ -115,7 +115,8 @@ def peers_on(name: str, jobs: list[str]) -> list[Line]:
                 or job.startswith(("learn.", "points.")) == learns
             )
         ]
-        known += peer(library, table(name), offered) if offered else []
+        if offered and (library, name) not in rows.TOO_SLOW:
+            known += peer(library, table(name), offered)
     saved.write_text(json.dumps(known))
     return known
 

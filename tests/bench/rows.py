@@ -72,6 +72,8 @@ JOBS = {
     "one-hot": [*family("learn", "ridge logistic gbt"), "points.sgd"],
     "categories": ["learn.gbt-categories"],
 }
+# LightGBM takes minutes over 100,000 features, where XGBoost takes a second.
+TOO_SLOW = {("lightgbm", "one-hot")}
 WITH_AVX2 = {
     "orders": ["csv.read", "rdd.sortByKey"],
     "points": family("learn", "linear logistic gbt predict-gbt"),

@@ -1,6 +1,6 @@
 import json
 
-from harness import SHARED, ProgramTest, main, needs_shared, spark_figures
+from harness import RANKS_BY_SPLIT,SHARED, ProgramTest, main, needs_shared, spark_figures
 
 HOURS = SHARED / "data" / "bike" / "hour.csv"
 
@@ -25,11 +25,8 @@ class BikeReference(ProgramTest):
             self.assertLess(held_out[f"better_{model}"]["mse"], held_out[model]["mse"] / 2)
 
     def test_same_bytes_on_any_number_of_ranks(self):
-        for split in ("modulo", "random"):
-            runs = {
-                self.workflow("bike-sharing", HOURS, "--split", split, ranks=n)
-                for n in (1, 2, 3, 7)
-            }
+        for split, counts in RANKS_BY_SPLIT.items():
+            runs = {self.workflow("bike-sharing", HOURS, "--split", split, ranks=n) for n in counts}
             self.assertEqual(len(runs), 1)
 
 

@@ -15,6 +15,8 @@ BUILD = Path(os.environ.get("ISKRA_BUILD_DIR", SOURCE / "build"))
 CASES = SOURCE / "tests" / "cases"
 SHARED = Path(os.environ.get("ISKRA_SHARED_DIR", SOURCE.parent / "shared"))
 
+RANKS_BY_SPLIT = {"random": (1, 2, 3, 7), "modulo": (1, 2, 5, 32)}
+
 needs_shared = unittest.skipUnless((SHARED / "data").is_dir(), "the real data sets are absent")
 
 

@@ -1,7 +1,7 @@
 import json
 import re
 
-from harness import SHARED, ProgramTest, main, needs_shared, spark_figures
+from harness import RANKS_BY_SPLIT, SHARED, ProgramTest, main, needs_shared, spark_figures
 
 TITANIC = SHARED / "data" / "titanic" / "titanic.csv"
 SALES = SHARED / "data" / "brooklyn" / "sales.csv"
@@ -16,8 +16,8 @@ def tolerances(*rules):
 class Reference(ProgramTest):
     def results(self, program, path):
         """Those of the modulo split, after checking that no split depends on the ranks."""
-        for split in ("random", "modulo"):
-            runs = {self.workflow(program, path, "--split", split, ranks=n) for n in (1, 2, 3, 7)}
+        for split, counts in RANKS_BY_SPLIT.items():
+            runs = {self.workflow(program, path, "--split", split, ranks=n) for n in counts}
             self.assertEqual(len(runs), 1)
         return json.loads(runs.pop())
 

@@ -91,6 +91,16 @@ class Recovery(ProgramTest):
             self.clear()
         self.assertIn("resumes", self.finish(1))
 
+    def test_two_jobs_share_a_folder_at_once(self):
+        (self.folder / "second").mkdir()
+        jobs = [
+            self.start("iskra", *options(2), JOB, out, **EVERY_STEP) for out in ("out", "second")
+        ]
+        results = [job.communicate(timeout=120) for job in jobs]
+        for job, (output, errors) in zip(jobs, results, strict=True):
+            self.assert_finished(job.returncode, output, errors)
+        self.assertTrue(contents(self.folder / "second") == self.written)
+
     def test_an_output_that_is_not_the_jobs_own_is_kept(self):
         self.die_at("sums")
         shutil.rmtree(self.out / "sums")

@@ -46,6 +46,14 @@ class Training(ProgramTest):
         stages = json.loads((self.folder / "model.json").read_text())["model"]["stages"]
         return next(stage for stage in stages if stage["kind"] == kind)
 
+    def test_the_baseline_is_chosen_with_the_weights(self):
+        lines = [f"{i % 7},{'0,1' if i % 4 else '8,1000000'}\n" for i in range(400)]
+        data = self.write("weighted.csv", "x,y,w\n" + "".join(lines))
+        report, _ = self.trained("y", "--weight", "w", data=data)
+        self.assertGreater(report["baseline"]["accuracy"], 0.999)
+        report, _ = self.trained("y", "--weight", "w", "--task", "regression", data=data)
+        self.assertLess(report["baseline"]["rmse"], 0.1)
+
     def test_every_model_beats_the_baseline_on_every_task(self):
         for label, linear, metric in (
             ("price", "linear", "r2"),

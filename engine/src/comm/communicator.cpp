@@ -2,6 +2,8 @@
 
 #include <mpi.h>
 
+#include <numeric>
+
 #include <array>
 #include <limits>
 #include <new>
@@ -264,8 +266,26 @@ void Communicator::sumShares(const Call& call, std::span<const std::int64_t> val
   }
   const std::vector<int> counts(shareSizes.begin(), shareSizes.end());
   count(values.size_bytes() + share.size_bytes());
-  MPI_Reduce_scatter(values.data(), share.data(), counts.data(), MPI_INT64_T, MPI_SUM,
-                     handle_->comm);
+  constexpr std::size_t kLongShare = 2048;
+  if (size_ == 1 || values.size() < kLongShare * counts.size()) {
+    MPI_Reduce_scatter(values.data(), share.data(), counts.data(), MPI_INT64_T, MPI_SUM,
+                       handle_->comm);
+    return;
+  }
+  // MPI would copy long values into fresh pages, which costs more than a round with each rank.
+  std::vector<std::size_t> starts(counts.size());
+  std::exclusive_scan(shareSizes.begin(), shareSizes.end(), starts.begin(), std::size_t{0});
+  const std::int64_t* const own = values.data() + starts[static_cast<std::size_t>(rank_)];
+  Buffer<std::int64_t> more(size_ > 2 ? share.size() : 0);
+  for (int step = 1; step < size_; ++step) {
+    const auto target = static_cast<std::size_t>((rank_ + step) % size_);
+    std::int64_t* const received = step == 1 ? share.data() : more.data();
+    MPI_Sendrecv(values.data() + starts[target], counts[target], MPI_INT64_T,
+                 static_cast<int>(target), 0, received, static_cast<int>(share.size()), MPI_INT64_T,
+                 (rank_ + size_ - step) % size_, 0, handle_->comm, MPI_STATUS_IGNORE);
+    std::transform(share.begin(), share.end(), step == 1 ? own : received, share.begin(),
+                   std::plus());
+  }
 }
 
 void Communicator::exchange(const Call& call, std::span<const ByteView> outgoing,

@@ -1,7 +1,7 @@
 #include "iskra/frame/column_data.hpp"
 
-#include "frame/masks.hpp"
 #include "iskra/base/vectorized.hpp"
+#include "iskra/frame/masks.hpp"
 
 namespace iskra {
 namespace {

@@ -1,7 +1,7 @@
 #include "frame/grouper.hpp"
 
-#include "frame/masks.hpp"
 #include "frame/packed_rows.hpp"
+#include "iskra/frame/masks.hpp"
 
 namespace iskra::detail {
 namespace {

@@ -1,7 +1,7 @@
 #include "frame/join_index.hpp"
 
-#include "frame/masks.hpp"
 #include "iskra/base/vectorized.hpp"
+#include "iskra/frame/masks.hpp"
 
 namespace iskra::detail {
 namespace {

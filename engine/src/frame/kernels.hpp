@@ -1,8 +1,8 @@
 #pragma once
 
-#include "frame/masks.hpp"
 #include "iskra/base/vectorized.hpp"
 #include "iskra/frame/cells.hpp"
+#include "iskra/frame/masks.hpp"
 
 /// What the implementations of expressions share.
 namespace iskra::detail {

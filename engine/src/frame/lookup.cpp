@@ -1,5 +1,6 @@
-#include "frame/lookup.hpp"
+#include "iskra/frame/lookup.hpp"
 
+#include "frame/grouper.hpp"
 #include "frame/kernels.hpp"
 
 namespace iskra {
@@ -13,14 +14,16 @@ Value convertValue(const Value& value, DataType type) {
 
 namespace detail {
 
-Lookup::Lookup(const std::vector<Value>& values, DataType type) : distinct_({type}) {
+Lookup::Lookup(const std::vector<Value>& values, DataType type)
+    : distinct_(std::make_shared<Grouper>(std::vector{type})) {
+  static_assert(kAbsent == KeyIndex::kAbsent);
   ColumnBuilder constants(type);
   for (const Value& value : values) constants.add(convertValue(value, type));
-  positions_ = firstRowsOf(distinct_.assign(std::array{constants.finish()}), 0);
+  positions_ = firstRowsOf(distinct_->assign(std::array{constants.finish()}), 0);
 }
 
 Buffer<std::uint32_t> Lookup::find(const ColumnPtr& column) const {
-  Buffer<std::uint32_t> found = distinct_.find(std::array{column});
+  Buffer<std::uint32_t> found = distinct_->find(std::array{column});
   if (positions_.empty() || positions_.back() + 1 == positions_.size()) return found;
   for (std::uint32_t& position : found)
     position = position == kAbsent ? kAbsent : positions_[position];

@@ -1,4 +1,4 @@
-#include "frame/masks.hpp"
+#include "iskra/frame/masks.hpp"
 
 #include <numeric>
 

@@ -1,7 +1,7 @@
 #include "frame/kernels.hpp"
-#include "frame/lookup.hpp"
 #include "frame/plans.hpp"
 #include "iskra/frame/functions.hpp"
+#include "iskra/frame/lookup.hpp"
 
 // Replacing and dropping values.
 namespace iskra {

@@ -3,7 +3,7 @@
 #include <boost/endian/conversion.hpp>
 #include <numeric>
 
-#include "frame/masks.hpp"
+#include "iskra/frame/masks.hpp"
 
 namespace iskra::detail {
 namespace {
@@ -134,11 +134,21 @@ void RowFormat::scatter(const RecordBatch& batch, const Buffer<std::uint64_t>& h
                         Router router, Scatter& to) const {
   Packed packed;
   pack(batch.columns, batch.rows, packed);
-  to.add(
-      batch.rows, [router, all = hashes.data()](std::size_t row) { return router(all[row]); },
-      [bytes = packed.bytes.data(), starts = packed.starts.data()](Writer& out, std::size_t row) {
-        out.write(bytes + starts[row], starts[row + 1] - starts[row]);
-      });
+  const auto add = [&](auto sizeOfRow) {
+    to.add(
+        batch.rows, [router, all = hashes.data()](std::size_t row) { return router(all[row]); },
+        [sizeOfRow, bytes = packed.bytes.data(), starts = packed.starts.data()](Writer& out,
+                                                                                std::size_t row) {
+          out.write(bytes + starts[row], sizeOfRow(starts + row));
+        });
+  };
+  // Copies of a constant size need no call.
+  switch (fixedSize().value_or(0)) {
+    case 9: return add([](auto) { return 9U; });
+    case 17: return add([](auto) { return 17U; });
+    case 25: return add([](auto) { return 25U; });
+    default: return add([](const std::size_t* start) { return start[1] - start[0]; });
+  }
 }
 
 std::vector<ColumnPtr> RowFormat::unpack(const Packed& rows) const {
@@ -196,9 +206,18 @@ void Unpacker::add(ByteView& bytes) {
   std::size_t count = rows_.starts.size();
   rows_.starts.resize(kFrameBatchRows + 1);
   std::size_t size = 0;
-  while (size < most && count <= kFrameBatchRows && format_.owns(bytes.data() + size)) {
-    size += format_.sizeOf(bytes.data() + size);
-    rows_.starts[count++] = base + size;
+  std::size_t* __restrict const starts = rows_.starts.data();
+  const std::byte* const first = bytes.data();
+  const auto walk = [&](auto sizeOf) {
+    while (size < most && count <= kFrameBatchRows && format_.owns(first + size)) {
+      size += sizeOf(first + size);
+      starts[count++] = base + size;
+    }
+  };
+  if (const auto fixed = format_.fixedSize()) {
+    walk([each = *fixed](auto) { return each; });
+  } else {
+    walk([&](const std::byte* row) { return format_.sizeOf(row); });
   }
   rows_.starts.truncate(count);
   rows_.bytes.append(bytes.first(size));

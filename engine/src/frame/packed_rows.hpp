@@ -36,6 +36,11 @@ class RowFormat {
     return ((*row & std::byte{1}) != std::byte{0}) == marked_;
   }
 
+  /// The length of every row, unless they have texts or vectors.
+  std::optional<std::size_t> fixedSize() const {
+    return varying_.empty() ? std::optional(fixedBytes_) : std::nullopt;
+  }
+
   /// The length of the row that starts at `row`.
   std::size_t sizeOf(const std::byte* row) const {
     std::size_t size = fixedBytes_;

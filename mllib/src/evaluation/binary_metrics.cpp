@@ -46,12 +46,12 @@ BinaryMetrics::BinaryMetrics(const DataFrame& data, const std::string& scoreCol,
                              const std::string& labelCol, const std::string& weightCol) {
   const Field& field = data.schema().field(scoreCol);
   const auto toGroup = [labelCol](const Scored& row) {
-    if (row.label != 0 && row.label != 1)
+    const auto [score, label, weight] = row;
+    if (label != 0 && label != 1)
       fail("the label {} has the value {}, but a binary evaluator takes 0 and 1",
-           inQuotes(labelCol), row.label);
-    return row.weight > 0 ? std::optional(Group(
-                                row.score, {row.label * row.weight, (1 - row.label) * row.weight}))
-                          : std::nullopt;
+           inQuotes(labelCol), label);
+    return weight > 0 ? std::optional(Group(score, {label * weight, (1 - label) * weight}))
+                      : std::nullopt;
   };
   const auto sorted = scoredRows(data, scoreOf(field), labelCol, weightCol)
                           .flatMap(toGroup)

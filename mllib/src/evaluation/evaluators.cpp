@@ -32,7 +32,10 @@ double totalLogLoss(const DataFrame& data, const std::string& probabilityCol,
       {DataType::kVector, DataType::kDouble}, ofLabel);
   static constexpr double kLeast = 1e-15;
   return scoredRows(data, probability, labelCol, weightCol)
-      .map([](const Scored& row) { return -row.weight * std::log(std::max(row.score, kLeast)); })
+      .map([](const Scored& row) {
+        const auto [share, label, weight] = row;
+        return -weight * std::log(std::max(share, kLeast));
+      })
       .sum();
 }
 
@@ -61,8 +64,8 @@ MulticlassMetrics::MulticlassMetrics(const DataFrame& data, const std::string& p
                                      const std::string& labelCol, const std::string& weightCol,
                                      const std::string& probabilityCol) {
   const auto toCell = [=](const Scored& row) {
-    return std::pair(std::pair(classIn(row.label, labelCol), classIn(row.score, predictionCol)),
-                     row.weight);
+    const auto [score, label, weight] = row;
+    return std::pair(std::pair(classIn(label, labelCol), classIn(score, predictionCol)), weight);
   };
   const auto cells =
       scoredRows(data, numbersOf(predictionCol, "the prediction"), labelCol, weightCol)
@@ -115,8 +118,7 @@ double MulticlassMetrics::weighted(double (MulticlassMetrics::*metric)(std::size
 RegressionMetrics regressionMetrics(const DataFrame& data, const std::string& predictionCol,
                                     const std::string& labelCol, const std::string& weightCol) {
   return RegressionMetrics(
-      scoredRows(data, numbersOf(predictionCol, "the prediction"), labelCol, weightCol)
-          .map([](const Scored& row) { return std::tuple(row.score, row.label, row.weight); }));
+      scoredRows(data, numbersOf(predictionCol, "the prediction"), labelCol, weightCol));
 }
 
 BinaryClassificationEvaluator::BinaryClassificationEvaluator(const Options& options)

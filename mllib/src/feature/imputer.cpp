@@ -2,26 +2,37 @@
 
 #include "feature/columns.hpp"
 #include "iskra/frame/functions.hpp"
+#include "iskra/frame/masks.hpp"
 #include "iskra/ml/features.hpp"
 
 namespace iskra::ml {
 namespace {
 
-bool isMissing(const ColumnData& column, std::size_t row, double marker) {
-  return column.isNull(row) || std::isnan(column.doubles[row]) || column.doubles[row] == marker;
+detail::Mask missingRows(const ColumnData& column, double marker) {
+  using namespace detail;
+  const Mask missing = nullRows(column) | nanRows(column);
+  if (std::isnan(marker)) return missing;
+  return missing | maskOf(column.size, [marker, all = column.doubles.data()](std::size_t row) {
+           return all[row] == marker ? 1U : 0U;
+         });
+}
+
+Buffer<double> filled(Buffer<double> values, const detail::Mask& rows, double value) {
+  detail::forEachRow(rows, [&](std::size_t row) { values[row] = value; });
+  return values;
 }
 
 /// The column with null for every missing value.
 Column present(const std::string& input, double marker) {
   return derived("value", DataType::kDouble, numbersOf(input, "Imputer"), nullptr,
                  [marker](Inputs in, const RecordBatch& batch) {
-                   ColumnData result = *in[0];
-                   for (std::size_t row = 0; row < batch.rows; ++row) {
-                     if (!isMissing(*in[0], row, marker)) continue;
-                     result.doubles[row] = 0;
-                     result.setNull(row);
-                   }
-                   return share(std::move(result));
+                   const detail::Mask missing = missingRows(*in[0], marker);
+                   if (!detail::anyRow(missing) || std::ranges::equal(missing, in[0]->nulls))
+                     return in[0];
+                   return share({.type = DataType::kDouble,
+                                 .size = batch.rows,
+                                 .nulls = missing,
+                                 .doubles = filled(in[0]->doubles, missing, 0)});
                  });
 }
 
@@ -50,13 +61,14 @@ ImputerModel Imputer::fit(const DataFrame& data) const {
   for (const auto& [input, output] : pairs)
     columns.push_back(present(input, options().missingValue));
   const bool byMean = options().strategy == "mean";
-  const std::vector<ColumnSummary> summaries =
-      byMean ? data.select(columns).summarize() : std::vector<ColumnSummary>();
+  std::vector<Column> averages;
+  std::ranges::transform(columns, std::back_inserter(averages),
+                         [](const Column& column) { return functions::avg(column); });
+  const Row means = byMean ? data.agg(averages).first() : Row();
   std::vector<double> surrogates;
   for (std::size_t i = 0; i < columns.size(); ++i) {
     const Value surrogate =
-        byMean ? summaries[i].mean
-               : medianOrMode(data.select({columns[i]}), options().strategy == "median");
+        byMean ? means[i] : medianOrMode(data.select({columns[i]}), options().strategy == "median");
     if (surrogate.isNull() || !std::isfinite(surrogate.as<double>())) {
       fail("{} has {}, so there is no {} to fill in; drop the column", inQuotes(pairs[i].first),
            surrogate.isNull() ? "no values" : "infinite values", options().strategy);
@@ -83,12 +95,8 @@ std::vector<Edit> ImputerModel::edits() const {
   for (const auto& [input, output] : columnPairs(options())) {
     const auto kernel = [marker = options().missingValue,
                          surrogate = surrogates_[edit.columns.size()]](Inputs in,
-                                                                       const RecordBatch& batch) {
-      Buffer<double> filled;
-      filled.generate(batch.rows, [&](std::size_t row) {
-        return isMissing(*in[0], row, marker) ? surrogate : in[0]->doubles[row];
-      });
-      return doubleColumn(std::move(filled));
+                                                                       const RecordBatch&) {
+      return doubleColumn(filled(in[0]->doubles, missingRows(*in[0], marker), surrogate));
     };
     edit.columns.push_back(
         derived(output, DataType::kDouble, numbersOf(input, "Imputer"), nullptr, kernel));

@@ -2,50 +2,28 @@
 
 #include "feature/columns.hpp"
 #include "iskra/frame/functions.hpp"
+#include "iskra/frame/lookup.hpp"
+#include "iskra/frame/masks.hpp"
 #include "iskra/ml/indexers.hpp"
-#include "iskra/rdd/key_table.hpp"
 
 namespace iskra::ml {
 namespace {
 
-using Indices = detail::KeyTable<std::string, std::size_t>;
-
-/// Each row's index, or null for a value that is null or has none.
-ColumnPtr lookUp(const Indices& indices, const ColumnData& texts) {
-  constexpr double kNone = -1;
-  std::string key;
-  const auto indexOf = [&, find = indices.finder()](std::string_view text) {
-    key = text;
-    const auto* const entry = find(key, hashKey(key));
-    return entry != nullptr ? static_cast<double>(entry->second) : kNone;
-  };
-  Buffer<double> ofText;
-  ofText.generate(texts.texts->size(), [&](std::size_t i) { return indexOf((*texts.texts)[i]); });
-  ColumnData result{.type = DataType::kDouble, .size = texts.size};
-  result.doubles.generate(texts.size, [&](std::size_t row) {
-    return ofText[texts.codes.empty() ? row : texts.codes[row]];
-  });
-  for (std::size_t row = 0; row < texts.size; ++row) {
-    if (result.doubles[row] != kNone && !texts.isNull(row)) continue;
-    result.doubles[row] = 0;
-    result.setNull(row);
-  }
-  return share(std::move(result));
-}
-
 Edit indexEdit(const std::string& input, const std::string& output, Names labels,
                const std::string& handleInvalid) {
-  const auto indices = std::make_shared<Indices>();
-  for (std::size_t index = 0; index < labels.size(); ++index) (*indices)[labels[index]] = index;
-  const auto other = static_cast<double>(labels.size());
+  const detail::Lookup indices({labels.begin(), labels.end()}, DataType::kString);
   const bool keep = handleInvalid == "keep";
+  const auto other = static_cast<std::uint32_t>(keep ? labels.size() : 0);
   if (keep) labels.emplace_back(kOtherCategory);
   const auto kernel = [=, strict = handleInvalid == "error"](Inputs in, const RecordBatch& batch) {
-    ColumnPtr found = lookUp(*indices, *in[0]);
-    if (!found->hasNulls() || (!keep && !strict)) return found;
-    Buffer<double> filled = found->doubles;
-    for (std::size_t row = 0; row < batch.rows; ++row) {
-      if (!found->isNull(row)) continue;
+    constexpr std::uint32_t kAbsent = detail::Lookup::kAbsent;
+    const Buffer<std::uint32_t> found = indices.find(in[0]);
+    ColumnData result{.type = DataType::kDouble, .size = batch.rows};
+    result.doubles.generate(batch.rows, [other, all = found.data()](std::size_t row) {
+      return static_cast<double>(static_cast<int>(all[row] == kAbsent ? other : all[row]));
+    });
+    for (std::size_t row = 0; !keep && row < batch.rows; ++row) {
+      if (found[row] != kAbsent) continue;
       if (strict) {
         fail(
             "{}{} is {}, which the StringIndexer did not see when it was fitted; set handleInvalid "
@@ -53,13 +31,30 @@ Edit indexEdit(const std::string& input, const std::string& output, Names labels
             batch.locate(row), inQuotes(input),
             in[0]->isNull(row) ? "null" : inQuotes(in[0]->text(row)));
       }
-      filled[row] = other;
+      result.setNull(row);
     }
-    return doubleColumn(std::move(filled));
+    return share(std::move(result));
   };
   const Column index = derived(output, DataType::kDouble, col(input).cast(DataType::kString),
                                categorical(input, std::move(labels)), kernel);
   return {{index}, handleInvalid == "skip" ? std::optional(index.isNotNull()) : std::nullopt};
+}
+
+/// The rows share `labels`, whose last is the empty text of a null.
+ColumnPtr labelsOf(const ColumnData& indices, const std::shared_ptr<const Texts>& labels,
+                   const std::string& name) {
+  const auto count = static_cast<std::uint32_t>(labels->size() - 1);
+  ColumnData result{
+      .type = DataType::kString, .size = indices.size, .nulls = indices.nulls, .texts = labels};
+  result.codes.generate(
+      indices.size, [&name, count, all = indices.doubles.data()](std::size_t row) {
+        const double index = all[row];
+        if (index >= 0 && index < count && index == static_cast<std::uint32_t>(index))
+          return static_cast<std::uint32_t>(index);
+        fail("{} is {}, but there are labels only for 0 to {}", inQuotes(name), index, count - 1);
+      });
+  detail::forEachRow(indices.nulls, [&](std::size_t row) { result.codes[row] = count; });
+  return share(std::move(result));
 }
 
 }  // namespace
@@ -131,13 +126,13 @@ std::vector<Edit> IndexToString::edits() const {
     const Names labels = given.empty() && attributes ? attributes->front().categories : given;
     if (labels.empty())
       fail("IndexToString does not know the categories of {}; give it labels", inQuotes(name));
-    const auto labelOf = [name, labels](double index) -> std::string_view {
-      if (index >= 0 && index < static_cast<double>(labels.size()) && index == std::floor(index))
-        return labels[static_cast<std::size_t>(index)];
-      fail("{} is {}, but there are labels only for 0 to {}", inQuotes(name), index,
-           labels.size() - 1);
-    };
-    return udf(labelOf, "IndexToString")(name).bind(scope);
+    const auto texts = std::make_shared<Texts>();
+    for (const std::string& label : labels) texts->add(label);
+    texts->add({});
+    return applyKernel(
+        DataType::kString, {numbersOf(name, "IndexToString").bind(scope)},
+        [name, texts](Inputs in, const RecordBatch&) { return labelsOf(*in[0], texts, name); },
+        true);
   };
   return {{{Column(output, bind)}}};
 }

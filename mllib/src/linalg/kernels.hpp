@@ -37,6 +37,9 @@ struct Moments {
 /// Leaves out NaN, and rows that weigh nothing. `weights` may be null.
 Moments momentsOf(const Buffer<double>& values, const double* weights);
 
+/// Replaces each value with its natural logarithm.
+void logarithm(Buffer<double>& values);
+
 /// Replaces each margin m with 1 / (1 + e^-m). If `losses` is given, sets it to log(1 + e^m).
 void logistic(Buffer<double>& margins, Buffer<double>* losses = nullptr);
 

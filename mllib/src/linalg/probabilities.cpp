@@ -28,6 +28,18 @@ void applyLogistic(double* margins, std::size_t rows, double* losses) {
   });
 }
 
+// The library's logarithm is for finite numbers above zero.
+void applyLogarithm(double* values, std::size_t rows) {
+  const Lanes zero = hn::Zero(kTag);
+  const Lanes infinity = hn::Set(kTag, HUGE_VAL);
+  forEachVector(rows, [&](auto load) HWY_ATTR {
+    const Lanes x = load(values);
+    const Lanes positive = hn::IfThenElse(hn::Eq(x, infinity), x, hn::Log(kTag, x));
+    const Lanes other = hn::IfThenElse(hn::Eq(x, zero), hn::Neg(infinity), hn::Set(kTag, NAN));
+    load.store(hn::IfThenElse(hn::Gt(x, zero), positive, other), values);
+  });
+}
+
 void applySoftmax(std::span<Buffer<double>> margins, double* logSums) {
   forEachVector(margins[0].size(), [&](auto load) HWY_ATTR {
     Lanes largest = load(margins[0].data());
@@ -53,6 +65,11 @@ namespace iskra::ml {
 
 HWY_EXPORT(applyLogistic);
 HWY_EXPORT(applySoftmax);
+HWY_EXPORT(applyLogarithm);
+
+void logarithm(Buffer<double>& values) {
+  HWY_DYNAMIC_DISPATCH(applyLogarithm)(values.data(), values.size());
+}
 
 void logistic(Buffer<double>& margins, Buffer<double>* losses) {
   if (losses != nullptr) losses->resize(margins.size());

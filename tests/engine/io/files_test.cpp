@@ -58,6 +58,26 @@ TEST(TextFile, ReadsEveryMemberOfACompressedFileOrFails) {
   }
 }
 
+TEST(TextFile, AGzipHeaderMayCrossTheEndOfARead) {
+  const TempFolder folder;
+  sc().range(0, 3, 1, 1).saveAsTextFile(folder / "out", {.compression = Compression::kGzip});
+  const std::string member = folder.read("out/part-00000.gz");
+  const auto named = [&](std::size_t length) {
+    constexpr char kHasName = 8;
+    std::string text = member;
+    text[3] = kHasName;
+    return text.insert(10, std::string(length, 'n') + '\0');
+  };
+  for (std::size_t before = 0; before < 2 * member.size() + 6; ++before) {
+    const std::string both = named(kBatchBytes - before) + named(4);
+    EXPECT_THAT(sc().textFile(folder.write("both.gz", both)).collect(),
+                ElementsAre("0", "1", "2", "0", "1", "2"));
+  }
+  std::string damaged = member;
+  damaged[member.size() - 6] ^= 1;
+  EXPECT_ERROR(sc().textFile(folder.write("bad.gz", damaged)).count(), "checksum");
+}
+
 TEST(SaveAsTextFile, WritesRowsAsSparkDoes) {
   const TempFolder folder;
   using Row = std::tuple<std::string, double, std::optional<int>, std::vector<bool>, Reading>;
@@ -85,6 +105,12 @@ TEST(SaveAsTextFile, NeverLosesWhatWasThere) {
   EXPECT_THAT(sc().textFile(out).collect(), ElementsAre("0!", "1!", "2!"));
   folder.write("out/thesis.txt", "years of work");
   EXPECT_ERROR(sc().range(5).saveAsTextFile(out, {.overwrite = true}), "not overwritten");
+}
+
+TEST(ObjectFile, OfFormatVersion1StillOpens) {
+  using Row = std::pair<std::string, std::vector<double>>;
+  EXPECT_THAT(sc().objectFile<Row>(ISKRA_TEST_CASES "/objects_v1").collect(),
+              ElementsAre(Row("a", {0.5, -2}), Row("", {})));
 }
 
 TEST(ObjectFile, LoadsOnAnyNumberOfRanksAndDetectsDamage) {

@@ -33,11 +33,14 @@ HWY_INLINE T load(const void* bytes) {
 }
 
 /// The number whose digits are the bytes of `digits`, the first the highest.
-HWY_INLINE Words numberOf(Words digits) {
+HWY_INLINE auto numberOf(auto digits) {
   digits = (digits * (1 + (10 << 8)) >> 8) & 0x00FF00FF00FF00FF;
   digits = (digits * (1 + (100 << 16)) >> 16) & 0x0000FFFF0000FFFF;
   return digits * (1 + (Word{10000} << 32)) >> 32;
 }
+
+/// 1 in each byte of `digits` that is above 9.
+HWY_INLINE auto nonDigits(auto digits) { return (((digits + kOnes * 0x76) | digits) >> 7) & kOnes; }
 
 struct Piece {
   /// With the point taken out.
@@ -52,7 +55,7 @@ struct Piece {
 HWY_INLINE Piece readPiece(Words word, Words length, Word points) {
   const Words dropped = 32 - 4 * length;
   const Words bytes = (word ^ (kOnes * '0')) & (~Words{} << dropped << dropped);
-  const Words others = (((bytes + kOnes * 0x76) | bytes) >> 7) & kOnes;
+  const Words others = nonDigits(bytes);
   const Words otherBytes = (others << 8) - others;
   const Words before = others != 0 ? others - 1 : others;
   return {(bytes & ~before & ~otherBytes) | (bytes & before) << 8, others,
@@ -127,43 +130,56 @@ HWY_INLINE void unquote(const char*& start, const char*& end) {
   --end;
 }
 
-/// Whether up to 24 characters are digits around one point, with no leading zero.
-HWY_INLINE bool isFraction(const char* start, const char* end, Word point) {
-  start += *start == '-' ? 1 : 0;
-  const auto length = static_cast<std::size_t>(end - start);
-  if (length < 16 || length > 24 ||
-      (*start == '0' && Word{static_cast<unsigned char>(start[1])} != point))
-    return false;
-  // The last word leaves out what the second has.
-  const std::array words{load<Word>(start), load<Word>(start + 8),
-                         length > 16 ? load<Word>(end - 8) >> (8 * (24 - length)) |
-                                           kOnes * '0' << 8 << (8 * (length - 17))
-                                     : kOnes * '0'};
-  Word faults = 0;
-  Word points = 0;
-  for (const Word word : words) {
-    const Word bytes = word ^ (kOnes * '0');
-    const Word others = (((bytes + kOnes * 0x76) | bytes) >> 7) & kOnes;
-    faults |= (word ^ kOnes * point) & (others * 0xFF);
-    points += others;
-  }
-  return faults == 0 && points * kOnes >> 56 == 1;
+/// The digits of the `count` characters before `end`, or of eight if they are more.
+HWY_INLINE Word digitsBefore(const char* end, std::ptrdiff_t count) {
+  const auto dropped = static_cast<Word>(32 - 4 * std::clamp<std::ptrdiff_t>(count, 0, 8));
+  return (load<Word>(end - 8) ^ (kOnes * '0')) & (~Word{0} << dropped << dropped);
 }
 
-/// Reads the fractions with more digits than a double holds, and returns the shapes that are left.
-unsigned readLongFractions(const Cells& cells, Word point, Outputs out) {
-  const fast_float::parse_options options(fast_float::chars_format::fixed,
-                                          static_cast<char>(point));
+/// Reads a cell of more than 16 characters that has 1 to 7 digits before `point`, and 19 digits in
+/// all after any leading zeros. Few of its branches depend on the cell, since they would be guessed
+/// wrong.
+HWY_INLINE bool readLongFraction(const char* start, const char* end, Word point, double* value) {
+  if (end - start <= 16) return false;
+  const bool negative = *start == '-';
+  start += static_cast<int>(negative);
+  const Word head = load<Word>(start) ^ (kOnes * '0');
+  const int wholes = std::countr_zero(nonDigits(head) | Word{1} << 56) / 8;
+  const std::ptrdiff_t places = end - start - wholes - 1;
+  const std::array pieces{digitsBefore(end, places), digitsBefore(end - 8, places - 8),
+                          places > 16 ? digitsBefore(end - 16, places - 16) : 0};
+  const Word zero = (head & 0xFF) == 0 ? 1 : 0;
+  Word faults = nonDigits(pieces[0]) | nonDigits(pieces[1]) | nonDigits(pieces[2]);
+  faults |=
+      (static_cast<unsigned char>(start[wholes]) ^ point) | Word{wholes == 0} | Word{places > 24};
+  faults |= zero * (Word{wholes > 1} | pieces[2] << 24) | (1 - zero) * Word{wholes + places > 19};
+  if (faults != 0 || value == nullptr) return faults == 0;
+
+  static constexpr auto kPowers = [] {
+    std::array<Word, 25> powers{1};
+    for (std::size_t i = 1; i < powers.size(); ++i) powers[i] = 10 * powers[i - 1];
+    return powers;
+  }();
+  const Word digits =
+      numberOf(head << (64 - 8 * wholes)) * kPowers[static_cast<std::size_t>(places)] +
+      numberOf(pieces[2]) * kPowers[16] + numberOf(pieces[1]) * kPowers[8] + numberOf(pieces[0]);
+  const auto nearest =
+      fast_float::compute_float<fast_float::binary_format<double>>(-places, digits);
+  *value = std::bit_cast<double>(nearest.mantissa | static_cast<Word>(nearest.power2) << 52 |
+                                 Word{negative} << 63);
+  return nearest.power2 >= 0;
+}
+
+/// Tries the cells that the vectors could not read, and returns the union of all shapes.
+unsigned readLongFractions(const Cells cells, Word point, Outputs out) {
   unsigned shapes = 0;
   for (std::size_t i = 0; i < cells.size; shapes |= out.shapes[i++]) {
     if (out.shapes[i] != kOther) continue;
     const char* start = cells.text + cells.start(i);
     const char* end = cells.text + cells.end(i);
     unquote(start, end);
-    if (!isFraction(start, end, point)) continue;
-    out.shapes[i] = kFraction;
-    if (out.doubles != nullptr)
-      fast_float::from_chars_advanced(start, end, out.doubles[i], options);
+    if (readLongFraction(start, end, point, out.doubles != nullptr ? out.doubles + i : nullptr))
+      out.shapes[i] = kFraction;
   }
   return shapes;
 }

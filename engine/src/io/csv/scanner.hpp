@@ -50,10 +50,10 @@ struct Cells {
 /// What `readDecimals` found in a cell.
 enum Shape : std::uint8_t { kWhole = 1, kFraction = 2, kEmpty = 4, kOther = 8 };
 
-/// Reads the cells that are an optional minus and up to 16 digits, or 23 around `point`, with no
-/// leading zero. Fills `shapes` and whichever of `integers` and `doubles` is not null, and returns
-/// the union of the shapes. The numbers are zero for the last two shapes. The outputs must be whole
-/// `Buffer`s, whose last cache line is written too.
+/// Reads the cells that are an optional minus and up to 16 digits and `point`, and most longer
+/// fractions, with no leading zero. Fills `shapes` and whichever of `integers` and `doubles` is not
+/// null, and returns the union of the shapes. The number of an empty cell is zero. The outputs must
+/// be whole `Buffer`s, whose last cache line is written too.
 unsigned readDecimals(const Cells& cells, char point, std::uint8_t* shapes, std::int64_t* integers,
                       double* doubles);
 

@@ -1,14 +1,15 @@
 #pragma once
 
-#include "frame/grouper.hpp"
 #include "iskra/frame/column.hpp"
 
 namespace iskra::detail {
 
+class Grouper;
+
 /// Finds a column's values among some constants.
 class Lookup {
  public:
-  static constexpr std::uint32_t kAbsent = KeyIndex::kAbsent;
+  static constexpr std::uint32_t kAbsent = ~std::uint32_t{0};
 
   /// Each of `values` must convert to `type`. Of equal ones the first counts.
   Lookup(const std::vector<Value>& values, DataType type);
@@ -17,7 +18,7 @@ class Lookup {
   Buffer<std::uint32_t> find(const ColumnPtr& column) const;
 
  private:
-  Grouper distinct_;
+  std::shared_ptr<Grouper> distinct_;
   Buffer<std::uint32_t> positions_;
 };
 
