@@ -1,6 +1,6 @@
 import json
 
-from harness import RANKS_BY_SPLIT,SHARED, ProgramTest, main, needs_shared, spark_figures
+from harness import RANKS_BY_SPLIT, SHARED, ProgramTest, main, needs_shared, spark_figures
 
 HOURS = SHARED / "data" / "bike" / "hour.csv"
 

@@ -128,7 +128,12 @@ class WordAggregator final : public Aggregator {
   void resize(std::size_t groups) override { states_.resize(groups); }
 
   void add(RowNumbers groups, const ColumnData& values) override {
-    const auto addRow = [&, states = states_.data(), groups](std::size_t row) {
+    const bool isLarge = states_.size() > kCachedGroups;
+    const auto addRow = [&, states = states_.data(), groups, isLarge](std::size_t row) {
+      if (const std::size_t ahead = row + KeyIndex::kAhead; isLarge && ahead < groups.size()) {
+        __builtin_prefetch(states + groups[ahead], 1);
+        __builtin_prefetch(reinterpret_cast<char*>(states + groups[ahead] + 1) - 1, 1);
+      }
       if constexpr (std::is_void_v<typename State::Input>) {
         states[groups[row]].merge({1});
       } else {

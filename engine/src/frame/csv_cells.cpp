@@ -57,7 +57,7 @@ ColumnPtr convertFixed(const Cells& cells, const CsvColumn& how, const NullValue
       continue;
     }
     if (const auto days =
-            how.type == kDate && !nullValue ? io::parseIsoDate(cells.raw(row)) : std::nullopt) {
+            how.type == kDate && !nullValue ? io::parseIsoDate(cells.bare(row)) : std::nullopt) {
       column.integers[row] = *days;
       continue;
     }

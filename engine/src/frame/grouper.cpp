@@ -81,9 +81,16 @@ void Grouper::numberWords(Self& self, const std::uint64_t* words, Buffer<std::ui
   KeyIndex::View view = self.index_.view();
   const std::uint64_t* known = self.words_.data();
   std::uint32_t* const out = groups.data();
+  const bool isLarge = self.size() > kCachedGroups;
   for (std::size_t row = 0; row < rows; ++row) {
     const std::uint64_t* const key = words + row * width;
     view.prefetch(hashes[std::min(row + KeyIndex::kAhead, rows - 1)]);
+    if (isLarge) {
+      view.find(hashes[std::min(row + KeyIndex::kAhead / 2, rows - 1)], [=](std::uint32_t id) {
+        __builtin_prefetch(known + id * width);
+        return true;
+      });
+    }
     out[row] = view.find(hashes[row], [=](std::uint32_t id) {
       std::uint64_t difference = 0;
       for (std::size_t i = 0; i < width; ++i) difference |= known[id * width + i] ^ key[i];

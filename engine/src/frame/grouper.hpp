@@ -4,6 +4,9 @@
 
 namespace iskra::detail {
 
+/// More groups than this outgrow the near caches, so their data is fetched ahead of its use.
+inline constexpr std::size_t kCachedGroups = 32768;
+
 /// The hash of each row's key. Equal keys hash alike in any batch.
 Buffer<std::uint64_t> hashKeys(std::span<const ColumnPtr> keys);
 

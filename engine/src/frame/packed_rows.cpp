@@ -217,7 +217,12 @@ void Unpacker::add(ByteView& bytes) {
   if (const auto fixed = format_.fixedSize()) {
     walk([each = *fixed](auto) { return each; });
   } else {
-    walk([&](const std::byte* row) { return format_.sizeOf(row); });
+    // Each row's place depends on the last, so the processor would not look ahead by itself.
+    constexpr std::size_t kAhead = 1024;
+    walk([&](const std::byte* row) {
+      __builtin_prefetch(row + kAhead);
+      return format_.sizeOf(row);
+    });
   }
   rows_.starts.truncate(count);
   rows_.bytes.append(bytes.first(size));

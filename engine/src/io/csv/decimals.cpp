@@ -124,16 +124,15 @@ HWY_INLINE Words readLanes(const Group& in, std::size_t i, Word point, Outputs o
   return shape;
 }
 
-HWY_INLINE void unquote(const char*& start, const char*& end) {
-  if (*start != '"' || end - start <= 2 || end[-1] != '"') return;
-  ++start;
-  --end;
-}
-
-/// The digits of the `count` characters before `end`, or of eight if they are more.
-HWY_INLINE Word digitsBefore(const char* end, std::ptrdiff_t count) {
-  const auto dropped = static_cast<Word>(32 - 4 * std::clamp<std::ptrdiff_t>(count, 0, 8));
-  return (load<Word>(end - 8) ^ (kOnes * '0')) & (~Word{0} << dropped << dropped);
+/// The digits of the `count` characters before `end`, up to 24, in words from the last to the
+/// first.
+HWY_INLINE std::array<Word, 3> digitsBefore(const char* end, std::size_t count) {
+  static constexpr std::array<Word, 6> kKept{0, 0, 0, ~Word{0}, ~Word{0}, ~Word{0}};
+  const char* const kept = reinterpret_cast<const char*>(&kKept[3]) + count - 24;
+  const auto piece = [=](std::size_t i) {
+    return (load<Word>(end - 8 - 8 * i) ^ (kOnes * '0')) & load<Word>(kept + 16 - 8 * i);
+  };
+  return {piece(0), piece(1), piece(2)};
 }
 
 /// Reads a cell of more than 16 characters that has 1 to 7 digits before `point`, and 19 digits in
@@ -146,12 +145,11 @@ HWY_INLINE bool readLongFraction(const char* start, const char* end, Word point,
   const Word head = load<Word>(start) ^ (kOnes * '0');
   const int wholes = std::countr_zero(nonDigits(head) | Word{1} << 56) / 8;
   const std::ptrdiff_t places = end - start - wholes - 1;
-  const std::array pieces{digitsBefore(end, places), digitsBefore(end - 8, places - 8),
-                          places > 16 ? digitsBefore(end - 16, places - 16) : 0};
+  if (places > 24) return false;
+  const std::array pieces = digitsBefore(end, static_cast<std::size_t>(places));
   const Word zero = (head & 0xFF) == 0 ? 1 : 0;
   Word faults = nonDigits(pieces[0]) | nonDigits(pieces[1]) | nonDigits(pieces[2]);
-  faults |=
-      (static_cast<unsigned char>(start[wholes]) ^ point) | Word{wholes == 0} | Word{places > 24};
+  faults |= (static_cast<unsigned char>(start[wholes]) ^ point) | Word{wholes == 0};
   faults |= zero * (Word{wholes > 1} | pieces[2] << 24) | (1 - zero) * Word{wholes + places > 19};
   if (faults != 0 || value == nullptr) return faults == 0;
 
@@ -175,10 +173,9 @@ unsigned readLongFractions(const Cells cells, Word point, Outputs out) {
   unsigned shapes = 0;
   for (std::size_t i = 0; i < cells.size; shapes |= out.shapes[i++]) {
     if (out.shapes[i] != kOther) continue;
-    const char* start = cells.text + cells.start(i);
-    const char* end = cells.text + cells.end(i);
-    unquote(start, end);
-    if (readLongFraction(start, end, point, out.doubles != nullptr ? out.doubles + i : nullptr))
+    const std::string_view cell = cells.bare(i);
+    if (readLongFraction(cell.begin(), cell.end(), point,
+                         out.doubles != nullptr ? out.doubles + i : nullptr))
       out.shapes[i] = kFraction;
   }
   return shapes;
@@ -189,9 +186,9 @@ template <bool Quoted, bool Wide>
 HWY_INLINE bool loadGroup(Cells cells, std::size_t first, std::size_t size, Group& group) {
   Word longest = 0;
   for (std::size_t i = 0; i < size; ++i) {
-    const char* start = cells.text + cells.start(first + i);
-    const char* end = cells.text + cells.end(first + i);
-    if (Quoted) unquote(start, end);
+    const std::string_view cell = Quoted ? cells.bare(first + i) : cells.raw(first + i);
+    const char* const start = cell.begin();
+    const char* const end = cell.end();
     group.lengths[i] = static_cast<Word>(end - start);
     group.heads[i] = load<Word>(start);
     longest = std::max(longest, group.lengths[i]);

@@ -114,8 +114,11 @@ void Profiler::add(const RowReader& reader, std::size_t column, bool untilText, 
   shapes_.resize(cells.size);
   const unsigned way =
       profile.decimals.possible == Readings::kSecond ? Readings::kSecond : Readings::kFirst;
-  const unsigned shapes =
-      readDecimals(cells, way == Readings::kFirst ? '.' : ',', shapes_.data(), nullptr, nullptr);
+  const bool onlyMoments = profile.moments > 0 && profile.numbers == 0;
+  if (onlyMoments) std::ranges::fill(shapes_, kOther);
+  const unsigned shapes = onlyMoments ? unsigned{kOther}
+                                      : readDecimals(cells, way == Readings::kFirst ? '.' : ',',
+                                                     shapes_.data(), nullptr, nullptr);
 
   // A plain number adds nothing new once one like it has been seen.
   const auto routine = [&] {
@@ -135,7 +138,7 @@ void Profiler::add(const RowReader& reader, std::size_t column, bool untilText, 
   for (std::size_t row = 0; row < cells.size; ++row) {
     if ((shapes_[row] & skipped) != 0) {
       numbers += shapes_[row] != kEmpty ? 1 : 0;
-    } else if (profile.moments > 0 && parseIsoDate(cells.raw(row))) {
+    } else if (profile.moments > 0 && parseIsoDate(cells.bare(row))) {
       ++profile.moments;
     } else {
       addCell(cells.raw(row), reader.lineOf(row), profile);

@@ -45,6 +45,12 @@ struct Cells {
   std::uint32_t start(std::size_t i) const { return starts[i * startStride] + 1; }
   std::uint32_t end(std::size_t i) const { return ends[i * endStride]; }
   std::string_view raw(std::size_t i) const { return {text + start(i), end(i) - start(i)}; }
+  /// Without the quotes around it. Doubled quotes inside stay as they are.
+  std::string_view bare(std::size_t i) const {
+    const std::string_view cell = raw(i);
+    const bool quoted = *cell.data() == '"' && cell.size() > 2 && cell.back() == '"';
+    return quoted ? std::string_view(cell.data() + 1, cell.size() - 2) : cell;
+  }
 };
 
 /// What `readDecimals` found in a cell.
