@@ -1,4 +1,4 @@
-"""Runs Iskra on 2 ranks beside its peers on 2 threads, and prints Markdown tables, worst ratio first.
+"""Runs Iskra on 2 ranks beside its peers on 2 threads, and prints tables, worst ratio first.
 
 With words, only the rows whose names, such as "frame.join on orders", match one of them as regular
 expressions. Needs a build, and the peers and input generators in ISKRA_SHARED_DIR/bench. The exit
@@ -234,7 +234,7 @@ def main() -> None:
     if rivalled := [row for row in measured if row.peer["peer"] != "memory"]:
         mean = statistics.geometric_mean(row.ratio for row in rivalled)
         losses = sum(row.ratio < 1 for row in rivalled)
-        title = f"{len(rivalled)} jobs, with a geometric mean ratio of {mean:.2f}; {losses} are below 1:"
+        title = f"{len(rivalled)} jobs, of geometric mean ratio {mean:.2f}; {losses} are below 1:"
         print_table(title, ["Peer, MB", "Iskra, MB"], rivalled)
     alone = [row for row in measured if row.peer["peer"] == "memory"]
     print_table(

@@ -68,14 +68,17 @@ void timePoints(const Bench& bench, const Split& data) {
         {.iterations = 100, .step = 0.1, .miniBatchFraction = fraction, .convergenceTol = 0});
   };
   const auto tree = [&](int fewest) {
-    return DecisionTree::trainRegressor(train, {.maxDepth = 10, .maxBins = 32, .minInstancesPerNode = fewest});
+    return DecisionTree::trainRegressor(
+        train, {.maxDepth = 10, .maxBins = 32, .minInstancesPerNode = fewest});
   };
   for (const std::string family : {"points.", "target."}) {
     bench.time(
         family + "sgd", [&] { return sgd(1); }, rmse);
-    }
-  bench.time("points.tree", [&] { return tree(20); }, rmse);
-  bench.time("target.tree", [&] { return tree(1); }, rmse);
+  }
+  bench.time(
+      "points.tree", [&] { return tree(20); }, rmse);
+  bench.time(
+      "target.tree", [&] { return tree(1); }, rmse);
   bench.time(
       "points.sgd-minibatch", [&] { return sgd(0.1); }, rmse);
   if (!bench.wants("points.predict")) return;

@@ -50,7 +50,7 @@ void Bench::measure(const std::string& name, FunctionRef<void()> discard, Functi
   double total = 0;
   Traffic before;
   Traffic after;
-  for (int runs = 0; total < 2 && (runs < 3 || total < 0.1); ++runs) {
+  for (int runs = 0; runs < 2 || (total < 2 && (runs < 3 || total < 0.1)); ++runs) {
     discard();
     const double start = now(sc);
     before = sc.metrics().traffic;

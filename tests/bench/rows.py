@@ -91,5 +91,5 @@ def tolerance(job: str, table: str) -> float:
         return 0.01
     if job.startswith(("learn.", "points.", "command.")) and job != "points.sgd":
         return 0.1 if table.endswith("1k") else 0.02
-    # Halves are rounded from their decimal or their binary form, and a variance divided by n or n - 1.
+    # Halves are rounded from their decimal or binary form, and a variance divided by n or n - 1.
     return 1e-4 if job == "column.rounding" else 1e-6 if job == "stage.StandardScaler" else 1e-9

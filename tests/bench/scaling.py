@@ -1,11 +1,16 @@
-"""Prints how Iskra scales: over ranks and input sizes by the clock, and over many ranks by counts."""
+"""Prints how Iskra scales: over input sizes by the clock, and over many ranks by counts."""
 
 from runs import iskra, table
 
 FRAMES = ["csv.read", "frame.group-int", "frame.sort-int", "frame.join"]
 RDDS = ["rdd.reduceByKey", "rdd.sortByKey", "rdd.join"]
 TIMED = {"orders": FRAMES + RDDS, "points": ["learn.logistic", "learn.gbt"]}
-COUNTED = {"orders-x10": "rdd.reduceByKey", "points-x10": "points.sgd", "dense": "learn.gbt"}
+COUNTED = {
+    "rdd.reduceByKey": "orders-x10",
+    "points.sgd": "dense",
+    "points.sgd-minibatch": "dense",
+    "learn.gbt": "dense",
+}
 
 
 def print_row(*cells: object) -> None:
@@ -32,7 +37,7 @@ def main() -> None:
             print_row(job, *(f"{ratio:.2f}" for ratio in ratios))
 
     print_header("Job", "Ranks", "Collectives", "Busiest rank's traffic, MB", "Largest rank, MB")
-    for name, job in COUNTED.items():
+    for job, name in COUNTED.items():
         for ranks in (2, 8, 32):
             line = iskra(table(name), [job], ranks)[job]
             traffic, memory = line["rank_bytes"] / 1e6, line["rank_memory"] / 1e6

@@ -162,7 +162,7 @@ class Cluster(ProgramTest):
         self.output("iskra", *TRAIN, "--ranks", 1)
         expected = (self.folder / "model.json").read_bytes()
         network = f"{PROJECT}_mpi"
-        kill = "for p in /proc/[0-9]*; do grep -qzx train $p/cmdline && kill -9 ${p#/proc/}; done; true"
+        kill = "cd /proc; for p in [0-9]*; do grep -qzx train $p/cmdline && kill -9 $p; done; true"
         quick = "--timeout", "8"
         for rank, harm, repair, settings in (
             (1, ("exec", "{}", "sh", "-c", kill), None, ()),

@@ -93,7 +93,8 @@ Stream<RecordBatch> JoinIndex::probe(const RecordBatch& batch, Buffer<bool>& mat
       otherRows[count] = row;
       ownRows[count] = std::min(match, nullRow);
       count += (match != kNone ? keepsMatched : keepsUnmatched) ? 1 : 0;
-      if (isUnique || match == kNone || (matches[row] = next_[match]) == kNone) ++row;
+      matches[row] = isUnique || match == kNone ? kNone : next_[match];
+      if (isUnique || matches[row] == kNone) ++row;
     }
     next = row;
     for (std::size_t i = 0; !matched.empty() && i < count; ++i) matched[ownRows[i]] = true;

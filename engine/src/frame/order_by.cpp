@@ -108,7 +108,8 @@ std::optional<std::vector<Range>> rangesWithinWord(const Rdd<Columns>& keys,
       });
   UInt128 places = 1;
   for (const Range& range : ranges) {
-    if (range.places() >> 64 != 0 || (places *= range.places()) >> 64 != 0) return std::nullopt;
+    places *= range.places();
+    if ((range.places() | places) >> 64 != 0) return std::nullopt;
   }
   return ranges;
 }

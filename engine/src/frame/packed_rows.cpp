@@ -166,8 +166,9 @@ std::vector<ColumnPtr> RowFormat::unpack(const Packed& rows) const {
                     [&](std::size_t row) { return starts[row] + fixedBytes_; });
 
   std::vector<ColumnPtr> columns;
-  for (std::size_t index = 0; index < types_.size(); ++index) {
-    ColumnData column{.type = types_[index], .size = count};
+  for (const DataType type : types_) {
+    const std::size_t index = columns.size();
+    ColumnData column{.type = type, .size = count};
     const auto word = [slots = bytes + slotOffset(index), starts](std::size_t row) {
       return wordAt(slots + starts[row]);
     };

@@ -12,10 +12,10 @@ constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
 
 /// Several sums run side by side, since each addition would otherwise wait for the last.
 constexpr std::size_t kLanes = 8;
-using Lanes [[gnu::vector_size(kLanes * sizeof(double)), gnu::aligned(8)]] = double;
+using Lanes [[gnu::vector_size(kLanes * sizeof(double))]] = double;
 
 /// Too large for a register, so that every instruction set passes it in the same way.
-struct LaneSums {
+struct alignas(sizeof(Lanes)) LaneSums {
   Lanes sum;
   Lanes error;
 };
@@ -23,18 +23,20 @@ struct LaneSums {
 /// Folds `step(sums, vector)` over the whole vectors in `values`.
 template <typename Step>
 LaneSums foldLanes(std::span<const double> values, Step step) {
-  return simd::fold(values.size() / kLanes, LaneSums{}, [all = values.data(), step](LaneSums sums, std::size_t i) {
-    Lanes next;
-    std::memcpy(&next, all + i * kLanes, sizeof next);
-    step(sums, next);
-    return sums;
-  });
+  return simd::fold(values.size() / kLanes, LaneSums{},
+                    [all = values.data(), step](LaneSums sums, std::size_t i) {
+                      Lanes next;
+                      std::memcpy(&next, all + i * kLanes, sizeof next);
+                      step(sums, next);
+                      return sums;
+                    });
 }
 
 /// `add(sum, x)` adds a term, to doubles and to vectors alike.
 template <typename Add>
 double sumInLanes(std::span<const double> values, Add add) {
-  const LaneSums sums = foldLanes(values, [add](LaneSums& some, const Lanes& x) { add(some.sum, x); });
+  const LaneSums sums =
+      foldLanes(values, [add](LaneSums& some, const Lanes& x) { add(some.sum, x); });
   double sum = 0;
   for (std::size_t lane = 0; lane < kLanes; ++lane) sum += sums.sum[lane];
   for (const double value : values.last(values.size() % kLanes)) add(sum, value);
@@ -78,7 +80,8 @@ StatCounter statsWhere(detail::Node& numbers, bool skipNan) {
 }  // namespace
 
 WideSum wideSumOf(std::span<const double> values) {
-  const LaneSums sums = foldLanes(values, [](LaneSums& some, const Lanes& x) { WideSum::addTo(some.sum, some.error, x); });
+  const LaneSums sums = foldLanes(
+      values, [](LaneSums& some, const Lanes& x) { WideSum::addTo(some.sum, some.error, x); });
   WideSum total;
   for (std::size_t lane = 0; lane < kLanes; ++lane) total.add({sums.sum[lane], sums.error[lane]});
   for (const double value : values.last(values.size() % kLanes)) total.add(value);

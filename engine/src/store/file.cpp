@@ -120,10 +120,12 @@ std::uint64_t hashFile(const std::string& path) {
   const File file = File::open(path);
   Bytes chunk(std::size_t{256} << 10);
   std::uint64_t hash = 0;
-  for (std::size_t offset = 0; const std::size_t count = file.readSome(offset, chunk);
-       offset += count)
+  for (std::size_t offset = 0;;) {
+    const std::size_t count = file.readSome(offset, chunk);
+    if (count == 0) return hash;
     hash = combineHashes(hash, hashBytes(ByteView(chunk).first(count)));
-  return hash;
+    offset += count;
+  }
 }
 
 std::optional<FileStatus> FileStatus::of(const std::string& path) {

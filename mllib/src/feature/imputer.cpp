@@ -10,7 +10,7 @@ namespace {
 
 detail::Mask missingRows(const ColumnData& column, double marker) {
   using namespace detail;
-  const Mask missing = nullRows(column) | nanRows(column);
+  Mask missing = nullRows(column) | nanRows(column);
   if (std::isnan(marker)) return missing;
   return missing | maskOf(column.size, [marker, all = column.doubles.data()](std::size_t row) {
            return all[row] == marker ? 1U : 0U;

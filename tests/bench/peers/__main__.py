@@ -1,4 +1,4 @@
-"""Times jobs on one peer, and prints a line of JSON for each: python -m peers PEER FILE SCRATCH JOB...
+"""Times jobs on one peer, a line of JSON for each: python -m peers PEER FILE SCRATCH JOB...
 
 Jobs that the peer does not offer are skipped. Imports and loading are outside the clock.
 """
@@ -21,7 +21,8 @@ def main(peer: str, file: str, scratch: str, *wanted: str) -> None:
             continue
         Path("/proc/self/clear_refs").write_text("5")
         times: list[float] = []
-        while sum(times) < 2 and (len(times) < 3 or sum(times) < 0.1):
+        # The first run pays for fresh pages, which on a virtual machine can take most of it.
+        while len(times) < 2 or (sum(times) < 2 and (len(times) < 3 or sum(times) < 0.1)):
             result = None
             start = time.perf_counter()
             result = work()

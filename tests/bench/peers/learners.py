@@ -1,6 +1,7 @@
 """scikit-learn, LightGBM and XGBoost; "sklearn" also stands for numpy, which it is built on."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -94,52 +95,52 @@ def linear_jobs(data: Data, wanted: Sequence[str]) -> Jobs:
         )
 
 
+@dataclass
+class Plan:
+    trees: int
+    depth: int
+    bins: int = 255
+    classes: int = 0
+    rate: float = 0.1
+    # With a share of the features for each node, a forest.
+    share: float = 0
+
+
 class LightGbm:
     def __init__(self, data: Data) -> None:
         import lightgbm
 
         self.library, self.data = lightgbm, data
 
-    def fit(
-        self,
-        x: Any,
-        y: Any,
-        trees: int,
-        depth: int,
-        bins: int = 255,
-        classes: int = 0,
-        rate: float = 0.1,
-        share: float = 0,
-    ) -> Any:
-        """With a share of the features for each node, a forest."""
+    def fit(self, x: Any, y: Any, plan: Plan) -> Any:
         options = {
-            "max_depth": depth,
-            "num_leaves": 2**depth,
-            "max_bin": bins,
-            "learning_rate": rate,
+            "max_depth": plan.depth,
+            "num_leaves": 2**plan.depth,
+            "max_bin": plan.bins,
+            "learning_rate": plan.rate,
             "verbose": -1,
         }
         options |= (
-            {"objective": "multiclass", "num_class": classes}
-            if classes > 2
-            else {"objective": "binary" if classes else "l2"}
+            {"objective": "multiclass", "num_class": plan.classes}
+            if plan.classes > 2
+            else {"objective": "binary" if plan.classes else "l2"}
         )
-        if share:
+        if plan.share:
             options |= {
                 "boosting": "rf",
                 "bagging_freq": 1,
                 "bagging_fraction": 0.632,
                 "objective": "l2",
-                "feature_fraction_bynode": share,
+                "feature_fraction_bynode": plan.share,
                 "min_data_in_leaf": 1,
             }
-        elif trees > 1 and not self.data.categorical:
+        elif plan.trees > 1 and not self.data.categorical:
             options |= {"use_quantized_grad": True, "num_grad_quant_bins": 16}
         if self.data.categorical:
             options |= {"max_bin": 16384, "max_cat_threshold": 16384, "min_data_per_group": 20}
         categories = list(range(x.shape[1])) if self.data.categorical else "auto"
         return self.library.train(
-            options, self.library.Dataset(x, y, categorical_feature=categories), trees
+            options, self.library.Dataset(x, y, categorical_feature=categories), plan.trees
         )
 
     def predictor(self, model: Any) -> Any:
@@ -155,46 +156,36 @@ class XgBoost:
 
         self.library, self.data = xgboost, data
 
-    def fit(
-        self,
-        x: Any,
-        y: Any,
-        trees: int,
-        depth: int,
-        bins: int = 255,
-        classes: int = 0,
-        rate: float = 0.1,
-        share: float = 0,
-    ) -> Any:
+    def fit(self, x: Any, y: Any, plan: Plan) -> Any:
         options: dict[str, Any] = {
-            "max_depth": depth,
-            "max_bin": bins,
-            "eta": rate,
+            "max_depth": plan.depth,
+            "max_bin": plan.bins,
+            "eta": plan.rate,
             "max_cat_threshold": 16384,
         }
         options |= (
-            {"objective": "multi:softprob", "num_class": classes}
-            if classes > 2
+            {"objective": "multi:softprob", "num_class": plan.classes}
+            if plan.classes > 2
             else {"objective": "binary:logistic"}
-            if classes
+            if plan.classes
             else {}
         )
-        if trees == 1:
+        if plan.trees == 1:
             options |= {"min_child_weight": 20, "lambda": 0}
-        if share:
+        if plan.share:
             options |= {
                 "objective": "reg:squarederror",
-                "num_parallel_tree": trees,
+                "num_parallel_tree": plan.trees,
                 "subsample": 0.632,
-                "colsample_bynode": share,
+                "colsample_bynode": plan.share,
                 "eta": 1,
                 "lambda": 0,
             }
         types = ["c"] * x.shape[1] if self.data.categorical else None
         rows = self.library.QuantileDMatrix(
-            x, y, max_bin=bins, feature_types=types, enable_categorical=True
+            x, y, max_bin=plan.bins, feature_types=types, enable_categorical=True
         )
-        return self.library.train(options, rows, 1 if share else trees)
+        return self.library.train(options, rows, 1 if plan.share else plan.trees)
 
     def predictor(self, model: Any) -> Any:
         return model.inplace_predict
@@ -207,14 +198,19 @@ def tree_jobs(peer: LightGbm | XgBoost, scratch: str, wanted: Sequence[str]) -> 
     data = peer.data
     width = data.x.shape[1]
     boosted = {"trees": 20, "depth": 6, "classes": data.classes}
-    forest = {"trees": 20, "depth": 10, "bins": 64, "share": np.ceil(width**0.5) / width}
+    forest: dict[str, Any] = {
+        "trees": 20,
+        "depth": 10,
+        "bins": 64,
+        "share": np.ceil(width**0.5) / width,
+    }
     tree = {"trees": 1, "depth": 10, "bins": 32, "rate": 1}
 
     def fit(settings: dict[str, Any], x: Any = data.x, y: Any = data.y) -> Any:
-        return peer.predictor(peer.fit(x, y, **settings))
+        return peer.predictor(peer.fit(x, y, Plan(**settings)))
 
     def cross_validate() -> Any:
-        def mean_auc(depth: int) -> float:
+        def mean_auc(depth: int) -> Any:
             folds = [np.arange(len(data.y)) % 3 == fold for fold in range(3)]
             return sum(
                 metrics.roc_auc_score(
@@ -254,7 +250,7 @@ def tree_jobs(peer: LightGbm | XgBoost, scratch: str, wanted: Sequence[str]) -> 
     if "learn.save-load" in wanted:
         yield (
             "learn.save-load",
-            partial(reload, peer.fit(data.test_x, data.test_y, **forest)),
+            partial(reload, peer.fit(data.test_x, data.test_y, Plan(**forest))),
             peer.count_trees,
         )
 

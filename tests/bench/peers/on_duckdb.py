@@ -31,17 +31,23 @@ QUERIES = {
     "frame.join-small": "from t join tags using (tag)",
     "frame.filter": "from t where qty < 20 and price > 30",
     "frame.sample": "from t using sample 30% (bernoulli)",
-    "column.arithmetic": "select price * qty + 1.5, (key + qty) * 3 - 1, price / qty, key % 7 from t",
-    "column.math": "select sqrt(price), ln(price), exp(price / 1000), price ** 1.5, abs(price - 40) from t",
+    "column.arithmetic": "select price * qty + 1.5, (key + qty) * 3 - 1, price / qty, "
+    "key % 7 from t",
+    "column.math": "select sqrt(price), ln(price), exp(price / 1000), price ** 1.5, "
+    "abs(price - 40) from t",
     "column.to-text": "select key::text, day::text from t",
     "column.case": "select upper(note), lower(note), trim(note), length(note) from t",
-    "column.pieces": "select substring(note, 3, 8), split_part(note, ' ', 2), replace(note, 'a', 'xy') from t",
-    "column.search": "select contains(note, 'ab'), starts_with(note, 'b'), note like '%a_c%', tag = 'tag-7' from t",
+    "column.pieces": "select substring(note, 3, 8), split_part(note, ' ', 2), replace(note, "
+    "'a', 'xy') from t",
+    "column.search": "select contains(note, 'ab'), starts_with(note, 'b'), note like '%a_c%', "
+    "tag = 'tag-7' from t",
     "column.concat": "select tag || note, concat_ws('/', tag, note) from t",
-    "column.dates": "select year(day), month(day), day(day), dayofweek(day) + 1, day + qty::int from t",
+    "column.dates": "select year(day), month(day), day(day), dayofweek(day) + 1, "
+    "day + qty::int from t",
     "rdd.text-reduceByKey": "select note, sum(qty) from t group by 1",
     "rdd.text-sortByKey": "select note, qty from t order by 1",
-    "rdd.text-wordCount": "select w, count(*) from (select unnest(split(note, ' ')) as w from t) group by 1",
+    "rdd.text-wordCount": "select w, count(*) "
+    "from (select unnest(split(note, ' ')) as w from t) group by 1",
     "rdd.distinct": "select distinct key from t",
     "rdd.intersection": "select key from t intersect select key from half",
     "rdd.subtractByKey": f"from {PAIRS} anti join half using (key)",

@@ -35,7 +35,8 @@ RC_GTEST_PROP(Kernels, TextFunctionsMatchTheStandardLibrary, ()) {
       replaced.replace(at, part.size(), "<>");
     const bool found = text.find(part) != std::string::npos;
     expected.push_back({found, found, text.starts_with(part), text == part, replaced,
-                        text + "/" + text, std::ssize(text) - std::ranges::count(text, '\xc5')});
+                        fmt::format("{0}/{0}", text),
+                        std::ssize(text) - std::ranges::count(text, '\xc5')});
   }
   const Column t("t");
   RC_ASSERT(textOf(frame({"t"}, rows)

@@ -30,7 +30,7 @@ class Buffer {
   }
   ~Buffer() {
     clear();
-    pool::release(begin_, capacity() * sizeof(T));
+    pool::release(begin_, capacity() * kItemBytes);
   }
 
   T* data() { return begin_; }
@@ -60,7 +60,7 @@ class Buffer {
 
   /// Gives back the room that is not in use.
   void shrink() {
-    if (pool::shrink(begin_, capacity() * sizeof(T), size() * sizeof(T))) {
+    if (pool::shrink(begin_, capacity() * kItemBytes, size() * kItemBytes)) {
       limit_ = end_;
     } else if (end_ != limit_) {
       reallocate(size());
@@ -95,7 +95,8 @@ class Buffer {
     // A pair of numbers is not trivially copyable, only for the sake of its assignment.
     if constexpr (std::is_trivially_copy_constructible_v<T> &&
                   std::is_trivially_destructible_v<T>) {
-      if (!items.empty()) std::memcpy(static_cast<void*>(end_), items.data(), items.size_bytes());
+      if (!items.empty())
+        std::memcpy(static_cast<void*>(end_), std::as_bytes(items).data(), items.size_bytes());
       end_ += items.size();
     } else {
       end_ = std::uninitialized_copy(items.begin(), items.end(), end_);
@@ -116,6 +117,9 @@ class Buffer {
   }
 
  private:
+  static constexpr std::size_t kItemBytes =
+      sizeof(T);  // NOLINT(*-sizeof-expression): may be a pointer.
+
   void swap(Buffer& other) noexcept {
     std::swap(begin_, other.begin_);
     std::swap(end_, other.end_);
@@ -125,7 +129,7 @@ class Buffer {
   [[gnu::noinline]] void reallocate(std::size_t count) {
     static_assert(alignof(T) <= pool::kAlignment);
     Buffer larger;
-    larger.begin_ = larger.end_ = static_cast<T*>(pool::allocate(count * sizeof(T)));
+    larger.begin_ = larger.end_ = static_cast<T*>(pool::allocate(count * kItemBytes));
     larger.limit_ = larger.begin_ + count;
     larger.end_ = std::uninitialized_move(begin_, end_, larger.begin_);
     swap(larger);

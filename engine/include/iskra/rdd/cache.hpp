@@ -60,7 +60,7 @@ class TypedCache final : public Cache {
     Chunk chunk;
     chunk.memory = job_.store().tryReserve(meter.bytes());
     if (chunk.memory) {
-      chunk.rows = std::move(pending);
+      chunk.rows = std::exchange(pending, {});
       chunk.rows.shrink();
     } else if constexpr (Encodable<T>) {
       BufferWriter encoded;

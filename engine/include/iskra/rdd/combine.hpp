@@ -138,7 +138,7 @@ class CombiningFeeder final : public Feeder {
     trial_.passed(count);
     scatter.add(
         count, [batch, router](std::size_t i) { return router(hashKey(batch[i].first)); },
-        [this, batch](Writer& out, std::size_t i) {
+        [&, batch](Writer& out, std::size_t i) {
           if constexpr (std::is_same_v<Create, std::identity>) {
             encode(out, batch[i]);
           } else {
