@@ -24,7 +24,8 @@ requeue() {
   scontrol requeue "$SLURM_JOB_ID"
   exit "$lost_status"
 }
-trap 'requeue "the time is nearly up"' USR1
+# The ranks end first, or the launcher would take the requeue for a loss and start them again.
+trap 'kill $!; wait $!; requeue "the time is nearly up"' USR1
 
 # In the background, since a shell takes no signal while a command runs.
 iskra run --checkpoints "${ISKRA_CHECKPOINTS:-checkpoints}" -- "$@" &

@@ -57,11 +57,11 @@ int supervise(const Options& options, const std::string& run, Signals& signals) 
   OutputRelay output(options.restarts > 0);
   std::vector<Host> hosts = cluster->survey(signals, false);
   const std::int64_t firstSlots = slotsOf(hosts);
+  if (hosts.empty() && signals.interrupt() == 0)
+    fail(
+        "none of the hosts answers; check their names, and that ssh reaches them without a "
+        "password");
   for (int restarts = 0; signals.interrupt() == 0; ++restarts, output.restart()) {
-    if (hosts.empty())
-      fail(
-          "none of the hosts answers; check their names, and that ssh reaches them without a "
-          "password");
     const int ranks = ranksOn(hosts, options.ranks, firstSlots);
     Attempt attempt{cluster->starter(hosts, ranks), ranks, run, options.timeout, cluster->queues()};
     std::ranges::move(keeperOf(options.command, options.timeout / kReportsPerTimeout),
@@ -74,7 +74,7 @@ int supervise(const Options& options, const std::string& run, Signals& signals) 
       // MPI may report a host that has gone as an error of the ranks that remain.
       const std::size_t before = std::exchange(hosts, cluster->survey(signals, true)).size();
       if (hosts.size() < before && outcome.loss.empty()) outcome.loss = "a host was lost";
-      if (!outcome.loss.empty() && (outcome.started || hosts.size() < before)) {
+      if (!outcome.loss.empty() && !hosts.empty() && (outcome.started || hosts.size() < before)) {
         fmt::print(stderr, "warning: {}; starting again ({} of {})\n", outcome.loss, restarts + 1,
                    options.restarts);
         continue;

@@ -19,7 +19,8 @@ class OutputFolder {
          path = path.parent_path()) {
       created_.push_back(path);
     }
-    fs::create_directories(drafts_.emplace(folder_ / "results.json").draft(), error);
+    fs::create_directories(folder_, error);
+    if (!error) fs::create_directory(drafts_.emplace(folder_ / "results.json").draft(), error);
     if (error)
       fail("cannot write to {}: {}; choose another --out", printable(folder), error.message());
   }

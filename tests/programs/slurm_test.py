@@ -75,8 +75,9 @@ class Slurm(ProgramTest):
         wait_for((self.folder / "out" / "logistic.json").exists, "the restarted job")
         self.slurm("scancel", "--batch", "--signal=USR1", job)
         wait_for(lambda: self.slurm("squeue", "-hj", job, "-o", "%t") == "PD", "the requeue")
+        # Not at once, or the new run can start while the node still clears away the old one.
         self.slurm(
-            "scontrol", "update", f"JobId={job}", "StartTime=now", "NumTasks=2", "TasksPerNode=2"
+            "scontrol", "update", f"JobId={job}", "StartTime=now+2", "NumTasks=2", "TasksPerNode=2"
         )
         wait_for(lambda: not self.slurm("squeue", "-h"), "the end")
 
