@@ -41,7 +41,8 @@ class Resolver {
       column.type = kBoolean;
     } else if (given == kNull && profile.withUnits > 0 && profile.withUnits == profile.others) {
       context_.warn(fmt::format(
-          "{}: {} has a unit, so the column is read as text; remove the units to use it as numbers",
+          "{}: {} has a unit, brackets or a sign after it, so the column is read as text; write "
+          "plain numbers, such as -12.5, to use it as numbers",
           where(*profile.firstNonNumber), inQuotes(profile.firstNonNumber->text)));
     } else if (given == kNull && !profile.plainText) {
       reportOddCells(profile);

@@ -77,6 +77,8 @@ TEST(Csv, NamesWhatIsAmbiguous) {
   EXPECT_EQ(readText("a,b\n\"$1,200.50\",3 €\n-$2,$3\n").rows, "1200.5|3 €; -2.0|$3");
   EXPECT_THAT(readText("a,b\nx,12%\nTotal,3 kg\n").notes,
               mentions("'12%' has a unit", "line 3: the last row looks like a total"));
+  EXPECT_THAT(readText("a,b\n1,2-\n(2.5),3-\n(4),5\n").notes,
+              mentions("'(2.5)' has a unit, brackets", "'2-' has"));
   EXPECT_EQ(readText("a;b\n0,5;1.234\n").rows, "0.5|1234");
   EXPECT_THAT(readText("a;b\nx;1,5\ny;1.5\n").notes, mentions("'b' mixes"));
   EXPECT_THAT(readText("a\n1\n2\nabout 3\n4\n").notes,

@@ -37,9 +37,13 @@ bool addNumber(std::string_view text, std::int64_t line, bool commaDelimited, Pr
   return true;
 }
 
+/// A number with a unit, or marked as an accountant marks a negative one: "(12)" or "12-".
 bool hasUnit(std::string_view text) {
   constexpr std::size_t kLongestUnit = 4;
-  const std::size_t end = text.ends_with('%') ? text.size() - 1 : text.rfind(' ');
+  if (text.starts_with('(') && text.ends_with(')'))
+    return parseNumber(text.substr(1, text.size() - 2), '.', true).has_value();
+  const std::size_t end =
+      text.ends_with('%') || text.ends_with('-') ? text.size() - 1 : text.rfind(' ');
   return end < text.size() && text.size() - end <= kLongestUnit + 1 &&
          parseNumber(trimSpaces(text.substr(0, end)), '.', true);
 }

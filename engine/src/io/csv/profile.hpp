@@ -42,7 +42,7 @@ struct Profile {
   bool plainText = false;
   bool hasTime = false;
   unsigned currencies = 0;
-  /// Of the others, those like "12%" or "3 kg".
+  /// Of the others, those like "12%", "3 kg" or "(12)".
   std::int64_t withUnits = 0;
   Readings decimals;
   Readings dayOrders;
