@@ -25,7 +25,7 @@ def main() -> None:
         parts.append(f'<text x="{x}" y="{height - 6}" text-anchor="middle">{2**power}</text>')
     for index, (job, peer, ratio) in enumerate(reversed(rows)):
         y, length = STEP * (index + 2), PER_DOUBLING * math.log2(float(ratio))
-label = f"{float(ratio):.1f}, {peer}"
+        label = f"{float(ratio):.1f}, {peer}"
         parts += [
             f'<text x="{LEFT - 8}" y="{y + 4}" text-anchor="end">{job}</text>',
             f'<path d="M{LEFT} {y}h{length:.0f}" stroke="#d9541e" stroke-width="14"/>',
