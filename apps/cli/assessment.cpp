@@ -8,11 +8,11 @@
 namespace iskra::cli {
 namespace {
 
+using apps::Json;
+
 Column weightOf(const std::string& weight) {
   return weight.empty() ? lit(1.0) : col(weight).cast(DataType::kDouble);
 }
-
-using apps::Json;
 
 Json errorsOf(const DataFrame& scored, const std::string& weight) {
   const RegressionMetrics errors = ml::regressionMetrics(scored, "prediction", kLabel, weight);

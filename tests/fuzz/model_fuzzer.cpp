@@ -15,8 +15,9 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
                       ? ml::Json::parse(text, nullptr, false)
                       : ml::Json();
   if (file.contains("model")) {
-    file["checksum"] =
-        fmt::format("{:016x}", iskra::hashBytes(iskra::asBytes(file["model"].dump())));
+    const std::string checked =
+        file["model"].dump() + (file["data"].is_string() ? file["data"].get<std::string>() : "");
+    file["checksum"] = fmt::format("{:016x}", iskra::hashBytes(iskra::asBytes(checked)));
     text = file.dump();
   }
   if (ftruncate(kFile, 0) != 0 || pwrite(kFile, text.data(), text.size(), 0) != std::ssize(text))

@@ -63,6 +63,29 @@ TEST(LinearModels, ReachTheOptimumOfSparksObjective) {
   }
 }
 
+TEST(LinearModels, WideSparseRidgeTakesFewStepsToTheExactSolution) {
+  constexpr std::size_t kWidth = 1030;
+  const auto tableOn = [](const Context& context) {
+    const auto rows = context.range(0, 6000, 1, 32).map([](std::int64_t i) {
+      const std::size_t slot = scaleHash(mixBits(static_cast<std::uint64_t>(i)), kWidth);
+      std::vector<double> features(kWidth);
+      features[slot] = slot % 2 == 0 ? 1 : 30;
+      return std::pair(features, static_cast<double>(slot % 5 + static_cast<std::size_t>(i % 3)));
+    });
+    return createDataFrame(rows, {"features", "label"}).cache();
+  };
+  const auto fit = [](const DataFrame& data, const char* solver) {
+    return LinearRegression(
+               {.tol = 1e-9, .regParam = 0.1, .standardization = false, .solver = solver})
+        .fit(data);
+  };
+  const DataFrame data = tableOn(sc());
+  const LinearModel stepped = fit(data, "auto");
+  EXPECT_THAT(stepped.coefficients(), near(fit(data, "normal").coefficients(), 1e-6));
+  EXPECT_LT(stepped.summary().objectiveHistory.size(), 30);
+  EXPECT_EQ(stepped.coefficients(), fit(tableOn(alone()), "auto").coefficients());
+}
+
 TEST(LinearModels, SurviveOffsetsCopiesConstantsAndSeparation) {
   Rows rows;
   for (int i = 0; i < 60; ++i)

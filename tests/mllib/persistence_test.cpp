@@ -1,3 +1,5 @@
+#include <nlohmann/json.hpp>
+
 #include "mllib/points.hpp"
 
 namespace iskra::test {
@@ -36,8 +38,12 @@ TEST(SavedModels, DamageIsNamed) {
   EXPECT_ERROR(load(good.substr(0, good.size() / 2)), "bad.json", "truncated");
   EXPECT_ERROR(load(""), "bad.json", "not an Iskra model");
   EXPECT_ERROR(load(std::string(1'000'000, '[')), "not an Iskra model");
-  EXPECT_ERROR(load(replaced(good, "\"left\":1", "\"left\":0")), "bad.json", "edited");
-  EXPECT_ERROR(load(replaced(good, "\"version\":1", "\"version\":2")), "version '2'", "upgrade");
+  EXPECT_ERROR(load(replaced(good, "\"numFeatures\":4", "\"numFeatures\":5")), "bad.json",
+               "edited");
+  EXPECT_ERROR(load(replaced(good, "\"data\":\"", "\"data\":\"AAAA")), "bad.json", "edited");
+  EXPECT_ERROR(load(good.substr(0, good.rfind(":\"") + 2) + "}\n"), "bad.json", "damaged");
+  EXPECT_NO_THROW(load(nlohmann::json::parse(good).dump(2)));
+  EXPECT_ERROR(load(replaced(good, "\"version\":2", "\"version\":3")), "version '3'", "upgrade");
   EXPECT_ERROR(LinearRegressionModel::load(sc(), folder / "good.json"),
                "holds a \"DecisionTreeModel\"");
   EXPECT_ERROR(DecisionTreeModel::load(sc(), folder / "absent.json"), "absent.json",

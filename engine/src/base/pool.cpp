@@ -3,9 +3,11 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstdlib>
 #include <new>
+#include <utility>
 
 #include "iskra/base/range_allocator.hpp"
 
@@ -16,19 +18,59 @@ constexpr std::size_t kPage = 4096;
 constexpr std::size_t kHugePage = std::size_t{2} << 20;
 constexpr std::size_t kArenaBytes = std::size_t{256} << 20;
 
+/// Blocks up to this size come in a few sizes, so that the last ones released can serve again.
+constexpr std::size_t kLargestSpare = std::size_t{128} << 10;
 #ifdef ISKRA_SANITIZED
 constexpr std::size_t kSmallestPooled = ~std::size_t{0};  // Lets the sanitizer see every block.
+constexpr std::size_t kMostSpareBytes = 0;
 #else
 constexpr std::size_t kSmallestPooled = 1024;
+constexpr std::size_t kMostSpareBytes = std::size_t{4} << 20;
 #endif
 
 std::size_t roundUp(std::size_t size, std::size_t unit) { return (size + unit - 1) / unit * unit; }
+
+/// The size of the block that holds `bytes`: up to `kLargestSpare`, one of 16 to each doubling.
+std::size_t blockSize(std::size_t bytes) {
+  const std::size_t step =
+      bytes <= kLargestSpare ? std::max(kAlignment, std::bit_floor(bytes) / 16) : kAlignment;
+  return (bytes + step - 1) & ~(step - 1);
+}
 
 struct Pool {
   /// Used before and still resident, so preferred.
   RangeAllocator warm;
   RangeAllocator cold;
   std::size_t warmBytes = 0;
+  /// For each size, a list that runs through its blocks. It is far quicker than a search.
+  std::array<void*, kLargestSpare / kAlignment + 1> spares{};
+  std::size_t spareBytes = 0;
+
+  void* takeSpare(std::size_t size) {
+    if (size > kLargestSpare) return nullptr;
+    void*& first = spares[size / kAlignment];
+    if (first == nullptr) return nullptr;
+    spareBytes -= size;
+    return std::exchange(first, *static_cast<void**>(first));
+  }
+
+  void giveSpare(void* block, std::size_t size) {
+    if (spareBytes + size > kMostSpareBytes) clearSpares();
+    *static_cast<void**>(block) = std::exchange(spares[size / kAlignment], block);
+    spareBytes += size;
+  }
+
+  void clearSpares() {
+    for (std::size_t size = kAlignment; spareBytes > 0; size += kAlignment) {
+      while (void* const block = takeSpare(size)) give(block, size);
+    }
+  }
+
+  void give(void* block, std::size_t size) {
+    if (size < kSmallestPooled) return ::operator delete(block, std::align_val_t{kAlignment});
+    warm.give(std::bit_cast<std::size_t>(block), size);
+    warmBytes += size;
+  }
 
   std::size_t takeCold(std::size_t size) {
     if (const auto start = cold.take(size)) return *start;
@@ -52,10 +94,10 @@ Pool& instance() {
 }  // namespace
 
 void* allocate(std::size_t bytes) {
-  if (bytes < kSmallestPooled)
-    return ::operator new(roundUp(bytes, kAlignment), std::align_val_t{kAlignment});
   Pool& pool = instance();
-  const std::size_t size = roundUp(bytes, kAlignment);
+  const std::size_t size = blockSize(bytes);
+  if (void* const spare = pool.takeSpare(size)) return spare;
+  if (size < kSmallestPooled) return ::operator new(size, std::align_val_t{kAlignment});
   if (const auto start = pool.warm.take(size)) {
     pool.warmBytes -= size;
     return std::bit_cast<void*>(*start);
@@ -64,27 +106,27 @@ void* allocate(std::size_t bytes) {
 }
 
 void release(void* block, std::size_t bytes) noexcept {
-  if (bytes < kSmallestPooled) return ::operator delete(block, std::align_val_t{kAlignment});
-  Pool& pool = instance();
-  const std::size_t size = roundUp(bytes, kAlignment);
-  pool.warm.give(std::bit_cast<std::size_t>(block), size);
-  pool.warmBytes += size;
+  if (block == nullptr) return;
+  const std::size_t size = blockSize(bytes);
+  const bool isSpare = size > 0 && size <= std::min(kLargestSpare, kMostSpareBytes);
+  isSpare ? instance().giveSpare(block, size) : instance().give(block, size);
 }
 
 bool shrink(void* block, std::size_t bytes, std::size_t keptBytes) noexcept {
   if (keptBytes < kSmallestPooled) return false;
-  const std::size_t kept = roundUp(keptBytes, kAlignment);
-  if (const std::size_t end = roundUp(bytes, kAlignment); kept < end) {
+  const std::size_t kept = blockSize(keptBytes);
+  if (const std::size_t end = blockSize(bytes); kept < end) {
     instance().warm.give(std::bit_cast<std::size_t>(block) + kept, end - kept);
     instance().warmBytes += end - kept;
   }
   return true;
 }
 
-std::size_t idleBytes() { return instance().warmBytes; }
+std::size_t idleBytes() { return instance().warmBytes + instance().spareBytes; }
 
 void trim() {
   Pool& pool = instance();
+  pool.clearSpares();
   for (const auto& [start, size] : pool.warm.freeRanges()) {
     const std::size_t first = roundUp(start, kPage);
     const std::size_t end = (start + size) / kPage * kPage;

@@ -47,6 +47,43 @@ void descend(const std::int64_t* level, int levels, const std::uint64_t* words, 
   }
 }
 
+// Four vectors side by side, since without AVX-512 a minimum of integers waits long for the last.
+template <typename T>
+HWY_INLINE std::pair<T, T> rangeIn(std::span<const T> values) {
+  const hn::ScalableTag<T> d;
+  const std::size_t lanes = hn::Lanes(d);
+  const auto first = hn::Set(d, values[0]);
+  auto leastA = first, leastB = first, leastC = first, leastD = first;
+  auto greatestA = first, greatestB = first, greatestC = first, greatestD = first;
+  const auto widen = [&](auto& least, auto& greatest, std::size_t at) HWY_ATTR {
+    const auto some = hn::LoadU(d, values.data() + at);
+    least = hn::Min(least, some);
+    greatest = hn::Max(greatest, some);
+  };
+  std::size_t i = 0;
+  for (; i + 4 * lanes <= values.size(); i += 4 * lanes) {
+    widen(leastA, greatestA, i);
+    widen(leastB, greatestB, i + lanes);
+    widen(leastC, greatestC, i + 2 * lanes);
+    widen(leastD, greatestD, i + 3 * lanes);
+  }
+  std::pair range(
+      hn::GetLane(hn::MinOfLanes(d, hn::Min(hn::Min(leastA, leastB), hn::Min(leastC, leastD)))),
+      hn::GetLane(hn::MaxOfLanes(
+          d, hn::Max(hn::Max(greatestA, greatestB), hn::Max(greatestC, greatestD)))));
+  for (const T value : values.subspan(i))
+    range = {std::min(range.first, value), std::max(range.second, value)};
+  return range;
+}
+
+std::pair<std::uint64_t, std::uint64_t> rangeOfWords(std::span<const std::uint64_t> values) {
+  return rangeIn(values);
+}
+std::pair<std::int64_t, std::int64_t> rangeOfIntegers(std::span<const std::int64_t> values) {
+  return rangeIn(values);
+}
+std::pair<double, double> rangeOfNumbers(std::span<const double> values) { return rangeIn(values); }
+
 // Only where the first and the last byte both fit is the rest compared.
 std::size_t findText(std::string_view text, std::string_view part) {
   const hn::CappedTag<std::uint8_t, 64> d;
@@ -77,6 +114,9 @@ namespace iskra::simd {
 
 HWY_EXPORT(descend);
 HWY_EXPORT(findText);
+HWY_EXPORT(rangeOfWords);
+HWY_EXPORT(rangeOfIntegers);
+HWY_EXPORT(rangeOfNumbers);
 
 namespace {
 
@@ -90,22 +130,6 @@ Width widthOfTargets() {
 Width& chosenWidth() {
   static Width chosen = widthOfTargets();
   return chosen;
-}
-
-template <typename T, typename WordOf = std::identity>
-auto rangeOf(std::span<const T> values, WordOf wordOf = {}) {
-  using Word = std::remove_cvref_t<std::invoke_result_t<WordOf, T>>;
-  struct Range {
-    Word least;
-    Word greatest;
-  };
-  const Range range = fold(values.size(), Range{wordOf(values[0]), wordOf(values[0])},
-                           [all = values.data(), wordOf](Range seen, std::size_t i) {
-                             const Word word = wordOf(all[i]);
-                             return Range{word < seen.least ? word : seen.least,
-                                          word > seen.greatest ? word : seen.greatest};
-                           });
-  return std::pair(range.least, range.greatest);
 }
 
 }  // namespace
@@ -125,16 +149,18 @@ void sort(std::span<std::uint64_t> words) {
 }
 
 std::pair<std::uint64_t, std::uint64_t> minAndMax(std::span<const std::uint64_t> words) {
-  return rangeOf(words);
+  return HWY_DYNAMIC_DISPATCH(rangeOfWords)(words);
 }
 
 std::pair<std::int64_t, std::int64_t> minAndMax(std::span<const std::int64_t> words) {
-  return rangeOf(words);
+  return HWY_DYNAMIC_DISPATCH(rangeOfIntegers)(words);
 }
 
 std::pair<double, double> minAndMax(std::span<const double> numbers) {
-  const auto [least, greatest] = rangeOf(numbers, [](double x) { return orderedWord(x); });
-  return {fromOrderedWord(least), fromOrderedWord(greatest)};
+  if (any(numbers.size(), [all = numbers.data()](std::size_t i) { return std::isnan(all[i]); }))
+    return {std::ranges::min(numbers, KeyLess()) + 0.0, std::numeric_limits<double>::quiet_NaN()};
+  const auto [least, greatest] = HWY_DYNAMIC_DISPATCH(rangeOfNumbers)(numbers);
+  return {least + 0.0, greatest + 0.0};
 }
 
 std::size_t find(std::string_view text, std::string_view part) {

@@ -128,6 +128,7 @@ class WordAggregator final : public Aggregator {
   void resize(std::size_t groups) override { states_.resize(groups); }
 
   void add(RowNumbers groups, const ColumnData& values) override {
+    if (!values.flags.empty()) return add(groups, withWords(values));
     const bool isLarge = states_.size() > kCachedGroups;
     const auto addRow = [&, states = states_.data(), groups, isLarge](std::size_t row) {
       if (const std::size_t ahead = row + KeyIndex::kAhead; isLarge && ahead < groups.size()) {
@@ -156,7 +157,16 @@ class WordAggregator final : public Aggregator {
     } else if constexpr (requires { state.addAll({}, present); }) {
       state.addAll(valuesOf<Input>(*column), present);
     } else if constexpr (requires { state.addAll({}); }) {
-      if (present > 0) state.addAll(valuesOf<Input>(*withoutNulls(column)));
+      if (column->type == DataType::kBoolean) return Aggregator::addAll(column);
+      const Buffer<Input>& values = valuesOf<Input>(*column);
+      if (!column->hasNulls()) return state.addAll(values);
+      if (present == 0) return;
+      // A value that is there anyway changes no extreme.
+      std::size_t some = 0;
+      while (column->isNull(some)) ++some;
+      Buffer<Input> filled = values;
+      forEachRow(column->nulls, [&](std::size_t row) { filled[row] = values[some]; });
+      state.addAll(filled);
     } else {
       Aggregator::addAll(column);
     }

@@ -83,7 +83,8 @@ Converter rowConverter(DataType from, DataType to) {
 template <typename From, typename Convert>
 Kernel loopKernel(DataType to, Convert convert) {
   return [=](std::span<const ColumnPtr> in, const RecordBatch&) {
-    const From* const values = detail::valuesOf<From>(*in[0]).data();
+    const ColumnData words = in[0]->flags.empty() ? ColumnData() : detail::withWords(*in[0]);
+    const From* const values = detail::valuesOf<From>(in[0]->flags.empty() ? *in[0] : words).data();
     return detail::mapAllRows(to, in, [=](std::size_t row) { return convert(values[row]); });
   };
 }
@@ -99,7 +100,7 @@ Kernel directKernel(DataType from, DataType to) {
     return [](std::span<const ColumnPtr> in, const RecordBatch&) { return in[0]->toTexts(); };
   const bool whole = from == kInteger || from == kBoolean;
   if (whole && to == kDouble)
-    return loopKernel<int64_t>(to, [](int64_t x) { return static_cast<double>(x); });
+    return loopKernel<int64_t>(to, [](int64_t x) { return simd::toDouble(x); });
   if (whole && (to == kInteger || to == kBoolean))
     return loopKernel<int64_t>(to, [](int64_t x) { return int64_t{x != 0}; });
   if (from == kDouble && to == kBoolean)
@@ -129,7 +130,9 @@ Bound detail::castTo(Bound bound, DataType type, bool orNull, const std::string&
   if (bound.type == type) return bound;
   if (Kernel kernel = directKernel(bound.type, type)) {
     const Attributes attributes = isNumeric(type) ? bound.attributes : nullptr;
+    const bool isConstant = !bound.constant.isNull();
     Bound result = applyKernel(type, {std::move(bound)}, std::move(kernel));
+    if (isConstant) result.constant = result.evaluate({.rows = 1})->value(0);
     result.attributes = attributes;
     return result;
   }
@@ -141,9 +144,10 @@ Bound detail::castTo(Bound bound, DataType type, bool orNull, const std::string&
     if (in[0]->type == kDouble && type == kInteger) {
       const double* const values = in[0]->doubles.data();
       if (!simd::any(batch.rows,
-                     [values](std::size_t row) { return !(std::abs(values[row]) < 0x1p63); }))
-        return detail::mapAllRows(
-            type, in, [values](std::size_t row) { return static_cast<std::int64_t>(values[row]); });
+                     [values](std::size_t row) { return !(std::abs(values[row]) < 0x1p51); }))
+        return detail::mapAllRows(type, in, [values](std::size_t row) {
+          return simd::smallToInteger(std::trunc(values[row]));
+        });
     }
     ColumnBuilder out(type);
     for (std::size_t row = 0; row < batch.rows; ++row) {

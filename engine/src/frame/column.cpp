@@ -47,9 +47,12 @@ Column col(const std::string& name) { return name; }
 
 Column lit(const Value& value) {
   return {value.toString(), [value](Scope&) {
-            return Bound{value.type(), [value](const RecordBatch& batch) {
-                           return constantColumn(value, value.type(), batch.rows);
-                         }};
+            return Bound{.type = value.type(),
+                         .evaluate =
+                             [value](const RecordBatch& batch) {
+                               return constantColumn(value, value.type(), batch.rows);
+                             },
+                         .constant = value};
           }};
 }
 
@@ -130,7 +133,7 @@ int compareCells(const ColumnData& a, std::size_t i, const ColumnData& b, std::s
     case kVector:
       return compareKeys(a.value(i).as<std::vector<double>>(),
                          b.value(j).as<std::vector<double>>());
-    default: return compareKeys(a.integers[i], b.integers[j]);
+    default: return compareKeys(a.integer(i), b.integer(j));
   }
 }
 

@@ -34,6 +34,12 @@ void gatherTexts(const ColumnData& source, RowNumbers rows, ColumnData& result) 
   result.texts = std::make_shared<const Texts>(std::move(texts));
 }
 
+void packBooleans(ColumnData& column) {
+  if (column.type == kBoolean && !column.integers.empty())
+    column.flags = detail::nonZeroRows(std::exchange(column.integers, {}));
+}
+
+/// Booleans are stored as integers.
 auto fieldsOf(auto& column) {
   return std::tie(column.type, column.size, column.nulls, column.integers, column.doubles,
                   column.texts, column.codes, column.width, column.slots, column.rowStarts,
@@ -45,7 +51,7 @@ auto fieldsOf(auto& column) {
 Value ColumnData::value(std::size_t row) const {
   if (isNull(row)) return null;
   switch (type) {
-    case kBoolean: return integers[row] != 0;
+    case kBoolean: return flag(row);
     case kDouble: return doubles[row];
     case kString: return std::string(text(row));
     case kDate: return Date{integers[row]};
@@ -57,6 +63,11 @@ Value ColumnData::value(std::size_t row) const {
     }
     default: return integers[row];
   }
+}
+
+ColumnPtr share(ColumnData column) {
+  packBooleans(column);
+  return std::make_shared<const ColumnData>(std::move(column));
 }
 
 ColumnPtr doubleColumn(Buffer<double> values) {
@@ -85,8 +96,12 @@ ColumnPtr constantColumn(const Value& value, DataType type, std::size_t size) {
     values.resize(size);
     simd::fill(values.data(), size, [first](std::size_t) { return first; });
   };
-  type == kDouble ? repeat(column.doubles, one->doubles[0])
-                  : repeat(column.integers, one->integers[0]);
+  if (type == kBoolean) {
+    column.flags = one->flag(0) ? detail::allRows(size) : detail::nullRows(column);
+  } else {
+    type == kDouble ? repeat(column.doubles, one->doubles[0])
+                    : repeat(column.integers, one->integers[0]);
+  }
   if (value.isNull()) column.nulls = detail::allRows(size);
   return share(std::move(column));
 }
@@ -113,6 +128,9 @@ ColumnPtr finishColumn(ColumnData column) {
   if (!detail::anyRow(column.nulls)) column.nulls = {};
   if (column.type == kDouble) {
     detail::forEachRow(column.nulls, [&](std::size_t row) { column.doubles[row] = 0; });
+  } else if (!column.flags.empty()) {
+    for (std::size_t word = 0; word < column.nulls.size(); ++word)
+      column.flags[word] &= ~column.nulls[word];
   } else {
     detail::forEachRow(column.nulls, [&](std::size_t row) { column.integers[row] = 0; });
   }
@@ -133,10 +151,13 @@ ColumnPtr gather(const ColumnPtr& column, RowNumbers rows) {
     for (const ColumnPtr& slot : source.slots) result.slots.push_back(gather(slot, rows));
   } else if (source.type == kDouble) {
     result.doubles = pick(source.doubles, rows);
+  } else if (source.type == kBoolean) {
+    result.flags = detail::pickBits(source.flags, rows);
   } else {
     result.integers = pick(source.integers, rows);
   }
   if (source.hasNulls()) result.nulls = detail::pickBits(source.nulls, rows);
+  if (!detail::anyRow(result.nulls)) result.nulls = {};
   return share(std::move(result));
 }
 
@@ -186,12 +207,12 @@ void ColumnBuilder::addFrom(const ColumnData& source, std::size_t row) {
     case kVector:
       source.forEachActive(row, [&](std::size_t slot, double value) { addSlot(slot, value); });
       return endVector(source.width);
-    default: return addInteger(source.integers[row]);
+    default: return addInteger(source.integer(row));
   }
 }
 
 void ColumnBuilder::addFrom(const ColumnData& source, RowNumbers rows) {
-  if (column_.type == kVector) {
+  if (column_.type == kVector || column_.type == kBoolean) {
     for (const std::uint32_t row : rows) addFrom(source, row);
     return;
   }
@@ -258,15 +279,19 @@ std::string RecordBatch::locate(std::size_t row) const {
 }
 
 void Codec<ColumnData>::write(Writer& out, const ColumnData& column) {
+  if (!column.flags.empty()) return write(out, detail::withWords(column));
   std::apply([&](const auto&... field) { (encode(out, field), ...); }, fieldsOf(column));
 }
 
 void Codec<ColumnData>::read(Reader& in, ColumnData& column) {
   std::apply([&](auto&... field) { (decodeInto(in, field), ...); }, fieldsOf(column));
+  column.flags.clear();
+  packBooleans(column);
 }
 
 std::size_t Codec<ColumnData>::heapBytes(const ColumnData& column) {
-  return std::apply([](const auto&... field) { return (iskra::heapBytes(field) + ...); },
+  return iskra::heapBytes(column.flags) +
+         std::apply([](const auto&... field) { return (iskra::heapBytes(field) + ...); },
                     fieldsOf(column));
 }
 

@@ -44,7 +44,7 @@ ColumnPtr ColumnData::toTexts() const {
   };
   switch (type) {
     case DataType::kBoolean:
-      addEach([&](std::size_t row) { out.append(integers[row] != 0 ? "true" : "false"); });
+      addEach([&](std::size_t row) { out.append(flag(row) ? "true" : "false"); });
       break;
     case DataType::kDouble: writeEach(doubles, io::writeDouble); break;
     case DataType::kDate: writeEach(integers, io::writeDate); break;

@@ -24,11 +24,16 @@ class Patchwork {
     if (pieces_.empty()) return constantColumn(null, type_, rows_);
     if (pieces_.size() == 1 && !anyRow(open_)) return pieces_[0].second;
     if (type_ == DataType::kString || type_ == DataType::kVector) return finishByRow();
-    ColumnData result = *pieces_[0].second;
-    result.nulls = open_;
+    ColumnData result{.type = type_, .size = rows_, .nulls = open_};
+    if (type_ == DataType::kBoolean) result.flags.assign(open_.size(), 0);
+    const ColumnData* earlier = pieces_[0].second.get();
     for (const auto& [rows, piece] : pieces_) {
-      if (&rows != &pieces_[0].first) copyRows(rows, *piece, result);
-      result.nulls = result.nulls | (rows & nullRows(*piece));
+      if (type_ == DataType::kBoolean) {
+        result.flags = result.flags | (rows & piece->flags);
+      } else if (&rows != &pieces_[0].first || pieces_.size() == 1) {
+        chooseRows(rows, *piece, *std::exchange(earlier, &result), result);
+      }
+      if (piece->hasNulls()) result.nulls = result.nulls | (rows & piece->nulls);
     }
     return finishColumn(std::move(result));
   }
@@ -70,7 +75,7 @@ Column caseOf(const std::vector<Column>& parts) {
               Patchwork result(values[0].type, batch.rows);
               for (std::size_t i = 0; i < values.size(); ++i) {
                 const Mask rows =
-                    result.open() & trueRows(*evaluateWhere(conditions[i], batch, result.open()));
+                    result.open() & evaluateWhere(conditions[i], batch, result.open())->flags;
                 result.cover(rows, evaluateWhere(values[i], batch, rows));
               }
               return result.finish();
@@ -83,20 +88,20 @@ Column extreme(std::string_view function, const std::vector<Column>& columns, Op
   return {name, [=](Scope& scope) {
             const std::vector<Bound> bounds = bindAlike(scope, columns, name);
             const DataType type = bounds[0].type;
-            return applyKernel(type, bounds,
-                               [type, compare = comparisonFor(beats)](std::span<const ColumnPtr> in,
-                                                                      const RecordBatch& batch) {
-                                 ColumnPtr best = in[0];
-                                 for (const ColumnPtr& other : in.subspan(1)) {
-                                   Patchwork better(type, batch.rows);
-                                   better.cover(trueRows(*compare(std::array{other, best}, batch)) |
-                                                    nullRows(*best),
-                                                other);
-                                   better.cover(better.open(), best);
-                                   best = better.finish();
-                                 }
-                                 return best;
-                               });
+            return applyKernel(
+                type, bounds,
+                [type, compare = comparisonFor(beats)](std::span<const ColumnPtr> in,
+                                                       const RecordBatch& batch) {
+                  ColumnPtr best = in[0];
+                  for (const ColumnPtr& other : in.subspan(1)) {
+                    Patchwork better(type, batch.rows);
+                    better.cover(compare(std::array{other, best}, batch)->flags | nullRows(*best),
+                                 other);
+                    better.cover(better.open(), best);
+                    best = better.finish();
+                  }
+                  return best;
+                });
           }};
 }
 

@@ -1,4 +1,4 @@
-#include "frame/csv_types.hpp"
+#include "frame/csv_cells.hpp"
 #include "io/scalars.hpp"
 
 namespace iskra::detail {
@@ -38,17 +38,15 @@ bool convertText(std::string_view text, const CsvColumn& how, std::size_t row, C
   return number->integer || whole;
 }
 
-ColumnPtr convertFixed(const Cells& cells, const CsvColumn& how, const NullValue& nullValue) {
-  ColumnData column{.type = how.type, .size = cells.size};
-  how.type == kDouble ? column.doubles.resize(cells.size) : column.integers.resize(cells.size);
-  Buffer<std::uint8_t> shapes(cells.size, io::csv::kOther);
-  unsigned done = how.type == kDouble ? io::csv::kWhole | io::csv::kFraction : io::csv::kWhole;
-  if (isNumeric(how.type)) {
-    const unsigned found = readDecimals(cells, how.decimal, shapes.data(), column.integers.data(),
-                                        column.doubles.data());
-    if (nullValue && io::parseNumber(*nullValue, how.decimal)) done = 0;
-    if ((found & ~done) == 0) return share(std::move(column));
-  }
+/// Finishes what `readDecimals` has left of `column`.
+ColumnPtr convertFixed(const io::csv::Decimals& read, const CsvColumn& how,
+                       const NullValue& nullValue, ColumnData column) {
+  const Cells& cells = read.cells;
+  const Buffer<std::uint8_t>& shapes = read.shapes;
+  const unsigned done = nullValue && io::parseNumber(*nullValue, how.decimal)
+                            ? 0
+                            : io::csv::kWhole | io::csv::kFraction;
+  if ((read.found & ~done) == 0) return share(std::move(column));
   std::string unescaped;
   for (std::size_t row = 0; row < cells.size; ++row) {
     if ((shapes[row] & done) != 0) continue;
@@ -85,8 +83,9 @@ bool findDistinct(const Cells& cells, Buffer<std::uint32_t>& codes,
   codes.resize(cells.size);
   for (std::uint32_t row = 0; row < cells.size; ++row) {
     const std::string_view raw = cells.raw(row);
-    const std::uint64_t hash = hashBytes(asBytes(raw));
-    codes[row] = index.view().find(hash, [&](std::uint32_t code) { return distinct[code] == raw; });
+    const std::uint64_t hash = hashText(raw);
+    codes[row] =
+        index.view().find(hash, [&](std::uint32_t code) { return sameText(distinct[code], raw); });
     if (codes[row] != KeyIndex::kAbsent) continue;
     if (distinct.size() > std::min(cells.size / 2, kTrialRows * 3 / 4 + row / 8)) return false;
     codes[row] = index.add(hash);
@@ -112,7 +111,7 @@ ColumnPtr convertStrings(const Cells& cells, const NullValue& nullValue) {
   bool anyNull = false;
   std::string unescaped;
   for (std::size_t i = 0; i < count; ++i) {
-    const Cell cell(rawAt(i), unescaped);
+    const Cell cell(rawAt(i), unescaped, cells.mayHaveInnerQuotes);
     if (nullValue ? !cell.quoted && (cell.text.empty() || cell.text == *nullValue)
                   : cell.text.empty()) {
       anyNull = isNull[i] = true;
@@ -131,9 +130,41 @@ ColumnPtr convertStrings(const Cells& cells, const NullValue& nullValue) {
 
 }  // namespace
 
-ColumnPtr convertCells(const Cells& cells, const CsvColumn& column, const NullValue& nullValue) {
-  return column.type == kString ? convertStrings(cells, nullValue)
-                                : convertFixed(cells, column, nullValue);
+std::vector<ColumnPtr> convertCells(std::span<const CellsToConvert> columns) {
+  std::vector<ColumnData> fixed(columns.size());
+  std::vector<io::csv::Decimals> numbers;
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    const auto& [cells, how, nullValue] = columns[i];
+    if (how.type == kString) continue;
+    ColumnData& column = fixed[i] = {.type = how.type, .size = cells.size};
+    how.type == kDouble ? column.doubles.resize(cells.size) : column.integers.resize(cells.size);
+    if (isNumeric(how.type))
+      numbers.push_back({cells, how.decimal, column.integers.data(), column.doubles.data()});
+  }
+  readDecimals(numbers);
+  std::vector<ColumnPtr> converted;
+  std::optional<io::csv::Fault> first;
+  auto nextNumbers = numbers.begin();
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    const auto& [cells, how, nullValue] = columns[i];
+    try {
+      if (how.type == kString) {
+        converted.push_back(convertStrings(cells, nullValue));
+        continue;
+      }
+      const io::csv::Decimals read =
+          isNumeric(how.type) ? std::move(*nextNumbers++)
+                              : io::csv::Decimals{.cells = cells,
+                                                  .point = '.',
+                                                  .shapes = {cells.size, io::csv::kOther},
+                                                  .found = io::csv::kOther};
+      converted.push_back(convertFixed(read, how, nullValue, std::move(fixed[i])));
+    } catch (const io::csv::Fault& fault) {
+      if (!first || fault.line < first->line) first = {fault.line, i, fault.what};
+    }
+  }
+  if (first) throw std::move(*first);
+  return converted;
 }
 
 }  // namespace iskra::detail

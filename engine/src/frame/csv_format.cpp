@@ -27,17 +27,12 @@ void appendQuoted(std::string_view text, Texts& out) {
 
 }  // namespace
 
-// Other delimiters too, so that a reader that has to find ours is not misled.
 bool CsvFormatter::hasSpecialCharacter(std::string_view text) const {
-  return simd::fold(
-             text.size(), std::uint8_t{0},
-             [all = text.data(), own = options_.delimiter](std::uint8_t found, std::size_t i) {
-               const auto is = [next = all[i]](auto... marks) {
-                 return (static_cast<std::uint8_t>(next == marks) | ...);
-               };
-               return static_cast<std::uint8_t>(found |
-                                                is(own, '"', '\r', '\n', ',', ';', '\t', '|'));
-             }) != 0;
+  const auto addMatches = [all = text.data(), marks = special_](std::uint8_t found, std::size_t i) {
+    for (const char mark : marks) found |= static_cast<std::uint8_t>(all[i] == mark);
+    return found;
+  };
+  return simd::fold(text.size(), std::uint8_t{0}, addMatches) != 0;
 }
 
 ColumnPtr CsvFormatter::cellsOf(const ColumnPtr& column) const {

@@ -19,6 +19,8 @@ class CsvFormatter {
   ColumnPtr cellsOf(const ColumnPtr& column) const;
 
   CsvWriteOptions options_;
+  /// Other delimiters too, so that a reader that has to find ours is not misled.
+  std::array<char, 8> special_{options_.delimiter, '"', '\r', '\n', ',', ';', '\t', '|'};
 };
 
 }  // namespace iskra::detail

@@ -1,6 +1,6 @@
 #include <boost/algorithm/string/case_conv.hpp>
 
-#include "frame/csv_types.hpp"
+#include "frame/csv_cells.hpp"
 
 namespace iskra {
 namespace {
@@ -53,7 +53,12 @@ void checkSameColumns(const csv::Table& table, const io::InputFile& file,
 }
 
 csv::Table inspectFiles(const Context& context, const Names& paths, const CsvOptions& options) {
-  csv::Table table{{}, {}, {}, options.encoding, options.nullValue};
+  csv::Table table{{},
+                   {},
+                   {},
+                   options.encoding,
+                   options.nullValue,
+                   std::make_shared<csv::KeptTexts>(context.sharedJob())};
   if (sameName(table.encoding, "utf-8") || sameName(table.encoding, "utf8")) table.encoding.clear();
   const std::vector<io::InputFile> files = io::findInputs(context, [&] {
     std::vector<io::InputFile> all;
@@ -143,20 +148,24 @@ struct CsvSource {
     RecordBatch batch{reader.rows(), std::vector<ColumnPtr>(columns.size()),
                       std::make_shared<const Origin>(Origin{
                           path, extent.firstLine + reader.firstLine(), reader.lineOffsets()})};
-    std::optional<csv::Fault> first;
+    const std::optional<std::string> noNullValue;
+    std::vector<std::size_t> indices;
+    std::vector<detail::CellsToConvert> cells;
     for (std::size_t index = 0; index < columns.size(); ++index) {
-      try {
-        if (needed[index])
-          batch.columns[index] =
-              detail::convertCells(reader.column(index % table.names.size()), columns[index],
-                                   index < table.names.size() ? table.nullValue : std::nullopt);
-      } catch (const csv::Fault& fault) {
-        const std::int64_t line =
-            extent.firstLine + reader.lineOf(static_cast<std::size_t>(fault.line));
-        if (!first || line < first->line) first = {line, index, fault.what};
-      }
+      if (!needed[index]) continue;
+      indices.push_back(index);
+      cells.push_back({reader.column(index % table.names.size()), columns[index],
+                       index < table.names.size() ? table.nullValue : noNullValue});
     }
-    if (first) csv::report(*first, path, table.names);
+    try {
+      auto index = indices.begin();
+      for (ColumnPtr& column : detail::convertCells(cells))
+        batch.columns[*index++] = std::move(column);
+    } catch (const csv::Fault& fault) {
+      csv::report({extent.firstLine + reader.lineOf(static_cast<std::size_t>(fault.line)),
+                   indices[*fault.column], fault.what},
+                  path, table.names);
+    }
     return batch;
   }
 

@@ -19,8 +19,4 @@ std::vector<CsvColumn> resolveColumns(const Context& context, const io::csv::Tab
                                       const std::vector<DataType>& given,
                                       const CsvOptions& options);
 
-/// Converts one column of a chunk. Throws `io::csv::Fault`, with the row's number for a line.
-ColumnPtr convertCells(const io::csv::Cells& cells, const CsvColumn& column,
-                       const std::optional<std::string>& nullValue);
-
 }  // namespace iskra::detail

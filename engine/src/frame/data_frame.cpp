@@ -211,7 +211,7 @@ DataFrame DataFrame::filter(const Column& condition) const {
   return {context(), schema(), [parent = *this, test](const Needed& needed) {
             return detail::batchesFor(parent, {test}, needed)
                 .flatMap([test, needed](RecordBatch batch) {
-                  const auto rows = detail::rowsOf(detail::trueRows(*test.evaluate(batch)));
+                  const auto rows = detail::rowsOf(test.evaluate(batch)->flags);
                   for (std::size_t i = 0; i < needed.size(); ++i) {
                     if (!needed[i]) batch.columns[i] = nullptr;
                   }

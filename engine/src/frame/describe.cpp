@@ -91,7 +91,8 @@ void addColumn(ColumnPtr column, Buffer<double>& numbers, Tally& tally) {
     range.doubles.append(std::array{least, greatest});
     return tally.widen(range, 0, 1);
   }
-  const Buffer<std::int64_t>& values = column->integers;
+  const ColumnData words = column->type == kBoolean ? detail::withWords(*column) : ColumnData();
+  const Buffer<std::int64_t>& values = column->type == kBoolean ? words.integers : column->integers;
   const auto [least, greatest] = simd::minAndMax(values);
   ColumnData range{.type = column->type, .size = 2};
   range.integers.append(std::array{least, greatest});
@@ -99,7 +100,7 @@ void addColumn(ColumnPtr column, Buffer<double>& numbers, Tally& tally) {
   if (column->type != kInteger && column->type != kBoolean) return;
   numbers.resize(values.size());
   simd::fill(numbers.data(), values.size(),
-             [all = values.data()](std::size_t row) { return static_cast<double>(all[row]); });
+             [all = values.data()](std::size_t row) { return simd::toDouble(all[row]); });
   tally.numbers.add(numbers);
 }
 

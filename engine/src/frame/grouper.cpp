@@ -15,40 +15,41 @@ ColumnPtr asTexts(const ColumnPtr& column) {
   return column->type == kString ? column : textColumn(sortKeys(std::array{column}), column->nulls);
 }
 
-/// Calls `use(row, word)` for a column of fixed width. Equal values give equal words.
-template <typename Use>
-void forEachWord(const ColumnData& column, const Use& use) {
-  const auto each = [&, rows = column.size](auto wordAt) {
-    for (std::size_t row = 0; row < rows; ++row) use(row, wordAt(row));
-  };
-  if (column.type == kDouble) {
-    // Round numbers differ only in their high bits.
-    each([values = column.doubles.data()](std::size_t row) {
-      return std::rotr(orderedWord(values[row]), 32);
-    });
-  } else {
-    each([values = column.integers.data()](std::size_t row) {
-      return static_cast<std::uint64_t>(values[row]);
-    });
-  }
+/// A column of fixed width as words, which may be put in `room`. Equal values give equal words.
+const std::uint64_t* wordsOf(const ColumnData& column, Buffer<std::uint64_t>& room) {
+  if (column.type != kDouble && column.type != kBoolean)
+    return reinterpret_cast<const std::uint64_t*>(column.integers.data());
+  // Round numbers differ only in their high bits.
+  room.generate(column.size, [&column](std::size_t row) {
+    return column.type == kDouble ? std::rotr(orderedWord(column.doubles[row]), 32)
+                                  : std::uint64_t{column.flag(row)};
+  });
+  return room.data();
+}
+
+void mixInto(Buffer<std::uint64_t>& hashes, const std::uint64_t* words, std::size_t rows) {
+  if (hashes.empty())
+    return hashes.generate(rows, [words](std::size_t row) { return mixBits(words[row]); });
+  std::uint64_t* const all = hashes.data();
+  for (std::size_t row = 0; row < rows; ++row)
+    all[row] = mixBits(std::rotl(all[row], 23) ^ words[row]);
+}
+
+/// Of a key whose word i is `wordAt(i)`. The last, which is mostly zero, costs no product.
+std::uint64_t hashWords(std::size_t width, const auto& wordAt) {
+  std::uint64_t hash = wordAt(width - 1);
+  for (std::size_t i = 0; i + 1 < width; ++i) hash = mixBits(std::rotr(hash, 23) ^ wordAt(i));
+  return hash;
 }
 
 }  // namespace
 
 Buffer<std::uint64_t> hashKeys(std::span<const ColumnPtr> keys) {
-  Buffer<std::uint64_t> hashes(keys[0]->size, 0);
-  std::uint64_t* const all = hashes.data();
-  const auto add = [all](std::size_t row, std::uint64_t word) {
-    all[row] = mixBits(std::rotl(all[row], 23) ^ word);
-  };
+  Buffer<std::uint64_t> hashes;
   for (const ColumnPtr& key : keys) {
-    if (isVarying(key->type)) {
-      Buffer<std::uint64_t> words(key->size);
-      TextIndex::hash(*asTexts(key), words.data());
-      for (std::size_t row = 0; row < words.size(); ++row) add(row, words[row]);
-    } else {
-      forEachWord(*key, add);
-    }
+    Buffer<std::uint64_t> words(isVarying(key->type) ? key->size : 0);
+    if (isVarying(key->type)) TextIndex::hash(*asTexts(key), words.data());
+    mixInto(hashes, isVarying(key->type) ? words.data() : wordsOf(*key, words), key->size);
   }
   return hashes;
 }
@@ -61,67 +62,106 @@ Grouper::Grouper(std::vector<DataType> types)
                ColumnBuilder(kVector)) {}
 
 std::size_t Grouper::bytes() const {
-  std::size_t bytes = words_.size() * sizeof words_[0] + index_.size() * 3 * sizeof words_[0];
+  std::size_t bytes =
+      words_.size() * sizeof words_[0] + words_.size() / width_ * 3 * sizeof words_[0];
   for (const TextIndex& texts : texts_) bytes += texts.bytes();
   return bytes;
 }
 
+void Grouper::addKeys(const KeyWords& keys, RowNumbers rows) {
+  const std::size_t width = width_;
+  words_.resize(words_.size() + rows.size() * width);
+  std::uint64_t* const first = words_.end() - rows.size() * width;
+  for (std::size_t i = 0; i < width; ++i) {
+    const std::uint64_t* const column = keys.columns[i];
+    for (std::size_t key = 0; key < rows.size(); ++key) first[key * width + i] = column[rows[key]];
+  }
+}
+
+template <typename Self>
+void Grouper::numberByPlace(Self& self, const KeyWords& keys, std::uint32_t* groups) {
+  self.box_.locate(keys, groups);
+  auto* const table = self.box_.table();
+  const std::size_t rows = keys.rows;
+  if constexpr (std::is_const_v<Self>) {
+    for (std::size_t row = 0; row < rows; ++row) groups[row] = table[groups[row]];
+  } else {
+    Buffer<std::uint32_t> newRows(rows);
+    std::uint32_t* const firsts = newRows.data();
+    const auto known = static_cast<std::uint32_t>(self.size());
+    std::uint32_t next = known;
+    // Without a branch: kAbsent is above every number.
+    for (std::uint32_t row = 0; row < rows; ++row) {
+      __builtin_prefetch(table + groups[std::min(row + KeyIndex::kAhead, rows - 1)]);
+      std::uint32_t& place = table[groups[row]];
+      const std::uint32_t found = place;
+      groups[row] = place = std::min(found, next);
+      firsts[next - known] = row;
+      next += found == KeyIndex::kAbsent ? 1 : 0;
+    }
+    self.addKeys(keys, {firsts, next - known});
+  }
+}
+
 // With a `Width` of 0, it is the grouper's.
 template <std::size_t Width, typename Self>
-void Grouper::numberWords(Self& self, const std::uint64_t* words, Buffer<std::uint32_t>& groups) {
+void Grouper::numberByHash(Self& self, const KeyWords& keys, std::uint32_t* groups) {
   const std::size_t width = Width > 0 ? Width : self.width_;
-  const std::size_t rows = groups.size();
+  const std::size_t rows = keys.rows;
+  const std::uint64_t* const* __restrict const columns = keys.columns.data();
   Buffer<std::uint64_t> hashes;
   hashes.generate(rows, [=](std::size_t row) {
-    const std::uint64_t* const key = words + row * width;
-    std::uint64_t hash = key[width - 1];
-    for (std::size_t i = 0; i + 1 < width; ++i) hash = mixBits(std::rotr(hash, 23) ^ key[i]);
-    return hash;
+    return hashWords(width, [=](std::size_t i) { return columns[i][row]; });
   });
   KeyIndex::View view = self.index_.view();
   const std::uint64_t* known = self.words_.data();
-  std::uint32_t* const out = groups.data();
   const bool isLarge = self.size() > kCachedGroups;
   for (std::size_t row = 0; row < rows; ++row) {
-    const std::uint64_t* const key = words + row * width;
-    view.prefetch(hashes[std::min(row + KeyIndex::kAhead, rows - 1)]);
     if (isLarge) {
-      view.find(hashes[std::min(row + KeyIndex::kAhead / 2, rows - 1)], [=](std::uint32_t id) {
-        __builtin_prefetch(known + id * width);
-        return true;
-      });
+      view.prefetch(hashes[std::min(row + KeyIndex::kAhead, rows - 1)]);
+      const std::uint32_t likely =
+          view.first(hashes[std::min(row + KeyIndex::kAhead / 2, rows - 1)]);
+      __builtin_prefetch(known + (likely != KeyIndex::kAbsent ? likely : 0) * width);
     }
-    out[row] = view.find(hashes[row], [=](std::uint32_t id) {
+    groups[row] = view.find(hashes[row], [=](std::uint32_t id) {
       std::uint64_t difference = 0;
-      for (std::size_t i = 0; i < width; ++i) difference |= known[id * width + i] ^ key[i];
+      for (std::size_t i = 0; i < width; ++i) difference |= known[id * width + i] ^ columns[i][row];
       return difference == 0;
     });
     if constexpr (!std::is_const_v<Self>) {
-      if (out[row] != KeyIndex::kAbsent) continue;
-      out[row] = self.index_.add(hashes[row]);
-      self.words_.append({key, width});
+      if (groups[row] != KeyIndex::kAbsent) continue;
+      groups[row] = self.index_.add(hashes[row]);
+      self.words_.generate(width, [=](std::size_t i) { return columns[i][row]; });
       view = self.index_.view();
       known = self.words_.data();
     }
   }
 }
 
+void Grouper::makeRoom(const KeyWords& keys) {
+  box_.cover(keys, words_);
+  // The hashes fall behind while the box is in use.
+  for (std::size_t group = index_.size(); !box_.isActive() && group < size(); ++group)
+    index_.add(hashWords(width_, [&](std::size_t i) { return words_[group * width_ + i]; }));
+}
+
 template <typename Self>
 Buffer<std::uint32_t> Grouper::number(Self& self, std::span<const ColumnPtr> keys) {
-  const std::size_t rows = keys[0]->size;
   const std::size_t width = self.width_;
-  Buffer<std::uint32_t> groups(rows);
-  Buffer<std::uint64_t> words(self.isOneText() ? 0 : rows * width, 0);
+  Buffer<std::uint32_t> groups(keys[0]->size);
+  KeyWords words{std::vector<const std::uint64_t*>(width), groups.size()};
+  std::vector<Buffer<std::uint64_t>> rooms(width);
+  for (std::size_t i = keys.size(); i < width && !self.isOneText(); ++i) {
+    rooms[i].assign(words.rows, 0);
+    words.columns[i] = rooms[i].data();
+  }
   auto texts = self.texts_.begin();
   for (std::size_t column = 0; column < keys.size(); ++column) {
     const ColumnData& key = *keys[column];
-    const auto store = [out = words.data(), width, column](std::size_t row, std::uint64_t word) {
-      out[row * width + column] = word;
-    };
     if (!isVarying(key.type)) {
-      forEachWord(key, store);
+      words.columns[column] = wordsOf(key, rooms[column]);
       forEachRow(key.nulls, [&](std::size_t row) {
-        words[row * width + keys.size() + column / 64] |= std::uint64_t{1} << (column % 64);
+        rooms[keys.size() + column / 64][row] |= std::uint64_t{1} << (column % 64);
       });
       continue;
     }
@@ -131,11 +171,14 @@ Buffer<std::uint32_t> Grouper::number(Self& self, std::span<const ColumnPtr> key
       texts++->assign(*asTexts(keys[column]), groups.data());
     }
     if (self.isOneText()) return groups;
-    for (std::size_t row = 0; row < rows; ++row) store(row, groups[row]);
+    rooms[column].generate(words.rows, [all = groups.data()](std::size_t row) { return all[row]; });
+    words.columns[column] = rooms[column].data();
   }
-  (width == 2   ? numberWords<2, Self>
-   : width == 3 ? numberWords<3, Self>
-                : numberWords<0, Self>)(self, words.data(), groups);
+  if constexpr (!std::is_const_v<Self>) self.makeRoom(words);
+  (self.box_.isActive() ? numberByPlace<Self>
+   : width == 2         ? numberByHash<2, Self>
+   : width == 3         ? numberByHash<3, Self>
+                        : numberByHash<0, Self>)(self, words, groups.data());
   return groups;
 }
 
@@ -178,25 +221,27 @@ std::vector<ColumnPtr> Grouper::finishKeys() {
       key.integers.generate(
           size(), [&](std::size_t group) { return static_cast<std::int64_t>(wordOf(group)); });
     }
-    for (std::size_t group = 0; group < size(); ++group) {
+    for (std::size_t group = 0; group < key.size; ++group) {
       if ((words_[group * width_ + types_.size() + column / 64] >> (column % 64) & 1) != 0)
         key.setNull(group);
     }
     columns.push_back(share(std::move(key)));
   }
   index_.clear();
+  box_ = {};
   words_.clear();
   return columns;
 }
 
 Buffer<std::uint32_t> firstRowsOf(RowNumbers groups, std::size_t first) {
   Buffer<std::uint32_t> rows(groups.size());
-  std::size_t count = 0;
+  std::uint32_t* const out = rows.data();
+  std::size_t next = first;
   for (std::uint32_t row = 0; row < groups.size(); ++row) {
-    rows[count] = row;
-    count += groups[row] == first + count ? 1 : 0;
+    out[next - first] = row;
+    next = std::max(next, std::size_t{groups[row]} + 1);
   }
-  rows.truncate(count);
+  rows.truncate(next - first);
   return rows;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "frame/box_index.hpp"
 #include "frame/text_index.hpp"
 
 namespace iskra::detail {
@@ -21,7 +22,7 @@ class Grouper {
   /// The same, with `KeyIndex::kAbsent` for a new key.
   Buffer<std::uint32_t> find(std::span<const ColumnPtr> keys) const;
 
-  std::size_t size() const { return isOneText() ? texts_[0].size() : index_.size(); }
+  std::size_t size() const { return isOneText() ? texts_[0].size() : words_.size() / width_; }
   std::size_t bytes() const;
 
   /// Each group's key. Leaves the grouper empty.
@@ -33,12 +34,17 @@ class Grouper {
   template <typename Self>
   static Buffer<std::uint32_t> number(Self& self, std::span<const ColumnPtr> keys);
   template <std::size_t Width, typename Self>
-  static void numberWords(Self& self, const std::uint64_t* words, Buffer<std::uint32_t>& groups);
+  static void numberByHash(Self& self, const KeyWords& keys, std::uint32_t* groups);
+  template <typename Self>
+  static void numberByPlace(Self& self, const KeyWords& keys, std::uint32_t* groups);
+  void makeRoom(const KeyWords& keys);
+  void addKeys(const KeyWords& keys, RowNumbers rows);
 
   std::vector<DataType> types_;
   /// A key is a word for each column, a text's being its number, and then a bit for each null.
   std::size_t width_;
   KeyIndex index_;
+  BoxIndex box_;
   Buffer<std::uint64_t> words_;
   /// One for each column of texts or vectors, in order.
   std::vector<TextIndex> texts_;

@@ -95,9 +95,8 @@ class Aggregation {
 
   void scatter(const RecordBatch& batch, bool areStates, Router router, Scatter& to) const {
     const auto keys = std::span(batch.columns).first(input_.size() - calls_.size());
-    (areStates ? states_ : rows_)
-        .scatter(batch, keys.empty() ? Buffer<std::uint64_t>(batch.rows, 0) : hashKeys(keys),
-                 router, to);
+    Packer(areStates ? states_ : rows_, batch.columns, batch.rows)
+        .scatter(keys.empty() ? Buffer<std::uint64_t>(batch.rows, 0) : hashKeys(keys), router, to);
   }
 
   void split(const Bucket& bucket, Router router, Scatter& to) const {

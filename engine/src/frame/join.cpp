@@ -1,4 +1,5 @@
 #include "frame/join_index.hpp"
+#include "frame/key_range.hpp"
 #include "frame/packed_rows.hpp"
 #include "frame/plans.hpp"
 #include "iskra/frame/functions.hpp"
@@ -45,15 +46,37 @@ class Joiner {
       if (rule_.sides.at(side).keepsUnmatched || (side == 0 && rule_.onlyFilters)) continue;
       if (auto plan = planBroadcast(stage, side)) return *plan;
     }
-    Plan plan =
-        planHashShuffle(stage, 0, {inputOf(0), inputOf(1)}, [this, &stage](BucketSets sets) {
-          return joinBuckets(std::move(sets), stage.job().store());
+    return planShuffle(stage);
+  }
+
+ private:
+  /// One side goes first, and the range of its keys thins out the other where that may lose rows.
+  Plan planShuffle(Node& stage) const {
+    const bool rightIsLighter =
+        stage.parent(1).layout().weight() < stage.parent(0).layout().weight();
+    const std::size_t first =
+        !rule_.sides[0].keepsUnmatched && (rule_.sides[1].keepsUnmatched || rightIsLighter) ? 1 : 0;
+    const auto range = std::make_shared<KeyRange>(rule_.sides[0].keys.size());
+    std::vector<HashInput> inputs(2);
+    inputs[first] = inputOf(first, [range](const RecordBatch& batch, Keys keys) {
+      range->add(keys);
+      return batch;
+    });
+    inputs[1 - first] =
+        inputOf(1 - first, [range, keepsAll = rule_.sides.at(1 - first).keepsUnmatched](
+                               const RecordBatch& batch, Keys keys) {
+          return keepsAll ? batch : range->filter(batch, keys);
         });
+    inputs[first].beforeOthers = [range, &stage] {
+      range->agree(stage.job().comm(), stage.call("join"));
+    };
+    Plan plan = planHashShuffle(stage, 0, std::move(inputs), [this, &stage](BucketSets sets) {
+      return joinBuckets(std::move(sets), stage.job().store());
+    });
     plan.hashPartitioned = false;  // By keys that later steps know nothing of.
     return plan;
   }
 
- private:
   std::optional<Plan> planBroadcast(Node& stage, std::size_t side) const {
     const auto batches = gatherIfSmall<RecordBatch>(stage.parent(side));
     if (!batches) return std::nullopt;
@@ -78,14 +101,20 @@ class Joiner {
   }
 
   void scatter(std::size_t side, const RecordBatch& batch, Router router, Scatter& to) const {
-    formats_.at(side).scatter(batch, hashKeys(rule_.sides.at(side).keysOf(batch)), router, to);
+    Packer(formats_.at(side), batch.columns, batch.rows)
+        .scatter(hashKeys(rule_.sides.at(side).keysOf(batch)), router, to);
   }
 
-  HashInput inputOf(std::size_t side) const {
+  using Keys = std::span<const ColumnPtr>;
+
+  HashInput inputOf(std::size_t side,
+                    std::function<RecordBatch(const RecordBatch&, Keys)> choose) const {
     return unmergedInput(
-        [this, side](AnyStream rows, Router router, Scatter& to) {
-          for (const RecordBatch& batch : Stream<RecordBatch>(std::move(rows)))
-            scatter(side, batch, router, to);
+        [this, side, choose](AnyStream rows, Router router, Scatter& to) {
+          for (const RecordBatch& batch : Stream<RecordBatch>(std::move(rows))) {
+            const RecordBatch chosen = choose(batch, rule_.sides.at(side).keysOf(batch));
+            if (chosen.rows > 0) scatter(side, chosen, router, to);
+          }
         },
         [this, side](const Bucket& bucket, Router router, Scatter& to) {
           for (const Unpacked& rows : unpackBucket(bucket, formats_.at(side)))

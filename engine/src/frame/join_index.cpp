@@ -77,8 +77,9 @@ Buffer<std::uint32_t> JoinIndex::firstMatches(const RecordBatch& batch) const {
 
 Stream<RecordBatch> JoinIndex::probe(const RecordBatch& batch, Buffer<bool>& matched) const {
   Buffer<std::uint32_t> matches = firstMatches(batch);
-  const bool keepsUnmatched = other_.keepsUnmatched;
-  const bool keepsMatched = !rule_.onlyFilters || !keepsUnmatched;
+  // What a row without a match adds to the result, and what a match does.
+  const std::array<std::size_t, 2> counted{other_.keepsUnmatched,
+                                           !rule_.onlyFilters || !other_.keepsUnmatched};
   const bool isUnique = rule_.onlyFilters || next_.size() == first_.size();
   const auto nullRow = static_cast<std::uint32_t>(next_.size());
   const std::size_t most = std::max(batch.rows, kFrameBatchRows);
@@ -88,13 +89,19 @@ Stream<RecordBatch> JoinIndex::probe(const RecordBatch& batch, Buffer<bool>& mat
   const auto pairUp = [&](std::uint32_t& next) {
     std::size_t count = 0;
     std::uint32_t row = next;
+    for (; isUnique && row < batch.rows; ++row) {
+      const std::uint32_t match = matches[row];
+      otherRows[count] = row;
+      ownRows[count] = std::min(match, nullRow);
+      count += counted[match != kNone ? 1 : 0];
+    }
     while (row < batch.rows && count < most) {
       const std::uint32_t match = matches[row];
       otherRows[count] = row;
       ownRows[count] = std::min(match, nullRow);
-      count += (match != kNone ? keepsMatched : keepsUnmatched) ? 1 : 0;
-      matches[row] = isUnique || match == kNone ? kNone : next_[match];
-      if (isUnique || matches[row] == kNone) ++row;
+      count += counted[match != kNone ? 1 : 0];
+      matches[row] = match == kNone ? kNone : next_[match];
+      if (matches[row] == kNone) ++row;
     }
     next = row;
     for (std::size_t i = 0; !matched.empty() && i < count; ++i) matched[ownRows[i]] = true;

@@ -26,6 +26,15 @@ ColumnPtr mapAllRows(DataType type, std::span<const ColumnPtr> inputs, const Mak
   return finishColumn(std::move(result));
 }
 
+/// The rows for which `test(row)` holds, in a loop that can be vectorised.
+template <typename Test>
+Mask rowsWhere(std::size_t rows, Test test) {
+  Buffer<std::uint8_t> holds(rows);
+  simd::fill(holds.data(), rows,
+             [test](std::size_t row) { return static_cast<std::uint8_t>(test(row)); });
+  return nonZeroRows(holds);
+}
+
 /// `bound` on a batch. It fails at no row outside `wanted`, and its values there mean nothing.
 ColumnPtr evaluateWhere(const Bound& bound, const RecordBatch& batch, const Mask& wanted);
 

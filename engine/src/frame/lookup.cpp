@@ -42,14 +42,13 @@ Column Column::isin(const std::vector<Value>& values) const {
             const bool hasNull = std::ranges::any_of(values, &Value::isNull);
             const auto kernel = [=](std::span<const ColumnPtr> in, const RecordBatch& batch) {
               const Buffer<std::uint32_t> found = lookup->find(in[0]);
-              ColumnPtr flags = detail::mapAllRows(
-                  DataType::kBoolean, in, [positions = found.data()](std::size_t row) {
-                    return std::int64_t{positions[row] != detail::Lookup::kAbsent};
-                  });
-              if (!hasNull) return flags;
               using namespace detail;
-              const Mask matches = trueRows(*flags);
-              return booleanColumn(matches, batch.rows, allRows(batch.rows) - matches);
+              const Mask matches = rowsWhere(batch.rows, [all = found.data()](std::size_t row) {
+                return all[row] != Lookup::kAbsent;
+              });
+              return booleanColumn(
+                  matches, batch.rows,
+                  hasNull ? nullRows(*in[0]) | (allRows(batch.rows) - matches) : in[0]->nulls);
             };
             return applyKernel(DataType::kBoolean,
                                {coerce(std::move(bound), type, name, column.name())}, kernel);

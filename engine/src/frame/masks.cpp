@@ -9,6 +9,8 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "base/bit_positions.hpp"
+
 // The loops run on to the end of a `Buffer`'s last cache line, which holds eight values.
 HWY_BEFORE_NAMESPACE();
 namespace iskra::detail::HWY_NAMESPACE {
@@ -36,46 +38,54 @@ void findNonZero(const std::int64_t* values, std::size_t rows, std::uint8_t* bit
   findMarked(values, rows, bits);
 }
 
+void findNonZeroBytes(const std::uint8_t* values, std::size_t rows, std::uint8_t* bits) {
+  const hn::CappedTag<std::uint8_t, 64> d;
+  for (std::size_t word = 0; 64 * word < rows; ++word) {
+    std::uint64_t all = 0;
+    for (std::size_t lane = 0; lane < 64; lane += hn::Lanes(d)) {
+      std::uint64_t some = 0;
+      hn::StoreMaskBits(d, hn::Ne(hn::Load(d, values + 64 * word + lane), hn::Zero(d)),
+                        reinterpret_cast<std::uint8_t*>(&some));
+      all |= some << lane;
+    }
+    std::memcpy(bits + sizeof all * word, &all, sizeof all);
+  }
+}
+
 void findNan(const double* values, std::size_t rows, std::uint8_t* bits) {
   findMarked(values, rows, bits);
 }
 
-/// Where a bit is set, `out` gets `from`, or 1 if that is null.
+/// Without `inside` and `outside`, they are ones and zeros.
 template <typename T>
-HWY_INLINE void blend(const std::uint8_t* bits, std::size_t rows, const T* from, T* out) {
+HWY_INLINE void blend(const std::uint8_t* bits, std::size_t rows, const T* inside, const T* outside,
+                      T* out) {
   const hn::CappedTag<T, kLine> d;
   for (std::size_t row = 0; row < rows; row += hn::Lanes(d)) {
     const std::uint64_t some = bits[row / kLine] >> (row % kLine);
     const auto mask = hn::LoadMaskBits(d, reinterpret_cast<const std::uint8_t*>(&some));
-    hn::Store(from != nullptr
-                  ? hn::IfThenElse(mask, hn::Load(d, from + row), hn::Load(d, out + row))
+    hn::Store(inside != nullptr
+                  ? hn::IfThenElse(mask, hn::Load(d, inside + row), hn::Load(d, outside + row))
                   : hn::IfThenElseZero(mask, hn::Set(d, 1)),
               d, out + row);
   }
 }
 
-void blendIntegers(const std::uint8_t* bits, std::size_t rows, const std::int64_t* from,
-                   std::int64_t* out) {
-  blend(bits, rows, from, out);
+void blendIntegers(const std::uint8_t* bits, std::size_t rows, const std::int64_t* inside,
+                   const std::int64_t* outside, std::int64_t* out) {
+  blend(bits, rows, inside, outside, out);
 }
 
-void blendDoubles(const std::uint8_t* bits, std::size_t rows, const double* from, double* out) {
-  blend(bits, rows, from, out);
+void blendDoubles(const std::uint8_t* bits, std::size_t rows, const double* inside,
+                  const double* outside, double* out) {
+  blend(bits, rows, inside, outside, out);
 }
 
 std::size_t listRows(const Mask& mask, std::uint32_t* rows) {
-  const hn::CappedTag<std::uint32_t, 16> d;
-  std::size_t count = 0;
-  for (std::uint32_t row = 0; row < 64 * mask.size(); row += hn::Lanes(d)) {
-    const std::uint64_t some =
-        (mask[row / 64] >> (row % 64)) & ((std::uint64_t{1} << hn::Lanes(d)) - 1);
-    const auto numbers = hn::Add(hn::Iota(d, 0), hn::Set(d, row));
-    hn::StoreU(
-        hn::Compress(numbers, hn::LoadMaskBits(d, reinterpret_cast<const std::uint8_t*>(&some))), d,
-        rows + count);
-    count += hwy::PopCount(some);
-  }
-  return count;
+  std::uint32_t* end = rows;
+  for (std::uint32_t word = 0; word < mask.size(); ++word)
+    end = simd::HWY_NAMESPACE::appendPositions(end, 64 * word, mask[word]);
+  return static_cast<std::size_t>(end - rows);
 }
 
 }  // namespace iskra::detail::HWY_NAMESPACE
@@ -86,6 +96,7 @@ namespace iskra::detail {
 namespace {
 
 HWY_EXPORT(findNonZero);
+HWY_EXPORT(findNonZeroBytes);
 HWY_EXPORT(findNan);
 HWY_EXPORT(blendIntegers);
 HWY_EXPORT(blendDoubles);
@@ -102,22 +113,27 @@ Mask cutAt(Mask mask, std::size_t rows) {
   return mask;
 }
 
+template <typename T>
+Mask marked(const Buffer<T>& values, void (*find)(const T*, std::size_t, std::uint8_t*)) {
+  Mask mask(wordsFor(values.size()), 0);
+  find(values.data(), values.size(), reinterpret_cast<std::uint8_t*>(mask.data()));
+  return cutAt(std::move(mask), values.size());
+}
+
 }  // namespace
 
 Mask allRows(std::size_t rows) { return cutAt(Mask(wordsFor(rows), ~std::uint64_t{0}), rows); }
 
-Mask trueRows(const ColumnData& flags) {
-  Mask mask(wordsFor(flags.size), 0);
-  HWY_DYNAMIC_DISPATCH(findNonZero)
-  (flags.integers.data(), flags.size, reinterpret_cast<std::uint8_t*>(mask.data()));
-  return cutAt(std::move(mask), flags.size);
+Mask nonZeroRows(const Buffer<std::int64_t>& values) {
+  return marked(values, HWY_DYNAMIC_DISPATCH(findNonZero));
+}
+
+Mask nonZeroRows(const Buffer<std::uint8_t>& values) {
+  return marked(values, HWY_DYNAMIC_DISPATCH(findNonZeroBytes));
 }
 
 Mask nanRows(const ColumnData& numbers) {
-  Mask mask(wordsFor(numbers.size), 0);
-  HWY_DYNAMIC_DISPATCH(findNan)
-  (numbers.doubles.data(), numbers.size, reinterpret_cast<std::uint8_t*>(mask.data()));
-  return cutAt(std::move(mask), numbers.size);
+  return marked(numbers.doubles, HWY_DYNAMIC_DISPATCH(findNan));
 }
 
 Mask nullRows(const ColumnData& column) {
@@ -137,10 +153,9 @@ Buffer<std::uint32_t> rowRange(std::size_t first, std::size_t count) {
 }
 
 Mask pickBits(const Mask& mask, RowNumbers rows) {
-  const Mask picked = maskOf(rows.size(), [all = mask.data(), rows](std::size_t i) {
+  return maskOf(rows.size(), [all = mask.data(), rows](std::size_t i) {
     return all[rows[i] / 64] >> (rows[i] % 64) & 1;
   });
-  return anyRow(picked) ? picked : Mask();
 }
 
 std::size_t countRows(const Mask& mask) {
@@ -152,27 +167,33 @@ std::size_t countRows(const Mask& mask) {
 
 ColumnPtr withoutNulls(const ColumnPtr& column) {
   if (!column->hasNulls()) return column;
-  ColumnData unmarked = *column;
-  unmarked.nulls = {};
-  return gather(share(std::move(unmarked)), rowsOf(presentRows(*column)));
+  return gather(column, rowsOf(presentRows(*column)));
 }
 
-ColumnPtr booleanColumn(const Mask& mask, std::size_t rows, Mask nulls) {
-  ColumnData flags{.type = DataType::kBoolean,
-                   .size = rows,
-                   .nulls = std::move(nulls),
-                   .integers = Buffer<std::int64_t>(rows)};
-  HWY_DYNAMIC_DISPATCH(blendIntegers)(bytesOf(mask), rows, nullptr, flags.integers.data());
-  return finishColumn(std::move(flags));
+ColumnPtr booleanColumn(Mask mask, std::size_t rows, Mask nulls) {
+  return finishColumn({DataType::kBoolean, rows, std::move(nulls), std::move(mask)});
 }
 
-void copyRows(const Mask& mask, const ColumnData& from, ColumnData& to) {
+ColumnData withWords(const ColumnData& booleans) {
+  ColumnData words{.type = DataType::kBoolean,
+                   .size = booleans.size,
+                   .nulls = booleans.nulls,
+                   .integers = Buffer<std::int64_t>(booleans.size)};
+  HWY_DYNAMIC_DISPATCH(blendIntegers)
+  (bytesOf(booleans.flags), words.size, nullptr, nullptr, words.integers.data());
+  return words;
+}
+
+void chooseRows(const Mask& mask, const ColumnData& inside, const ColumnData& outside,
+                ColumnData& to) {
   if (to.type == DataType::kDouble) {
+    to.doubles.resize(to.size);
     HWY_DYNAMIC_DISPATCH(blendDoubles)
-    (bytesOf(mask), to.size, from.doubles.data(), to.doubles.data());
+    (bytesOf(mask), to.size, inside.doubles.data(), outside.doubles.data(), to.doubles.data());
   } else {
+    to.integers.resize(to.size);
     HWY_DYNAMIC_DISPATCH(blendIntegers)
-    (bytesOf(mask), to.size, from.integers.data(), to.integers.data());
+    (bytesOf(mask), to.size, inside.integers.data(), outside.integers.data(), to.integers.data());
   }
 }
 

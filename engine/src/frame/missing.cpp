@@ -32,14 +32,14 @@ Column replaced(const Column& column, DataType type, const std::vector<Value>& f
                                             : result.addFrom(*replacements, position);
       return result.finish();
     }
-    ColumnData result = *in[0];
+    ColumnData result = in[0]->type == kBoolean ? detail::withWords(*in[0]) : *in[0];
     result.nulls = detail::nullRows(result);
     for (std::size_t row = 0; row < found.size(); ++row) {
       if (found[row] == detail::Lookup::kAbsent) continue;
       result.nulls[row / 64] &= ~(std::uint64_t{1} << (row % 64));
       if (replacements->isNull(found[row])) result.setNull(row);
       result.type == kDouble ? void(result.doubles[row] = replacements->doubles[found[row]])
-                             : void(result.integers[row] = replacements->integers[found[row]]);
+                             : void(result.integers[row] = replacements->integer(found[row]));
     }
     return finishColumn(std::move(result));
   };
@@ -116,10 +116,10 @@ DataFrame DataFrame::dropna(const DropNaOptions& options) const {
           detail::forEachRow(column->nulls, discount);
           if (column->type == kDouble) detail::forEachRow(detail::nanRows(*column), discount);
         }
-        simd::fill(present.data(), batch.rows, [counts = present.data(), needed](std::size_t row) {
-          return std::int64_t{counts[row] >= needed};
-        });
-        return integerColumn(std::move(present), kBoolean);
+        const auto hasEnough = [counts = present.data(), needed](std::size_t row) {
+          return counts[row] >= needed;
+        };
+        return detail::booleanColumn(detail::rowsWhere(batch.rows, hasEnough), batch.rows);
       }));
 }
 

@@ -8,18 +8,52 @@ namespace {
 
 using enum DataType;
 using detail::mapAllRows;
+using detail::Mask;
 using detail::Operator;
 using std::int64_t;
 using Inputs = std::span<const ColumnPtr>;
 
-/// Throws for the first row that is not null and for which `isBad` holds.
-template <typename IsBad>
+/// `use(a, b)`, with functions from a row to each operand's value. A constant has only one row.
+template <typename T, typename Use>
+auto withOperands(Inputs in, std::size_t rows, const Use& use) {
+  const T* const a = detail::valuesOf<T>(*in[0]).data();
+  const T* const b = detail::valuesOf<T>(*in[1]).data();
+  const auto each = [](const T* values) {
+    return [values](std::size_t row) { return values[row]; };
+  };
+  const auto same = [](T value) { return [value](std::size_t) { return value; }; };
+  if (in[0]->size != rows) return use(same(*a), each(b));
+  if (in[1]->size != rows) return use(each(a), same(*b));
+  return use(each(a), each(b));
+}
+
+/// The operands that have a value for each row.
+Inputs varying(Inputs in, std::size_t rows) {
+  return in[0]->size != rows ? in.last(1) : in[1]->size != rows ? in.first(1) : in;
+}
+
+/// As `applyKernel`, for one that uses `withOperands`.
+Bound applyToPair(DataType type, std::vector<Bound> pair, Kernel kernel, bool fallible) {
+  const auto isPlainConstant = [](const Bound& side) {
+    return !side.constant.isNull() && side.type != kBoolean && side.type != kString &&
+           side.type != kVector;
+  };
+  if (const auto side = std::ranges::find_if(pair, isPlainConstant); side != pair.end())
+    side->evaluate = [one = side->evaluate({.rows = 1})](const RecordBatch&) { return one; };
+  return applyKernel(type, std::move(pair), std::move(kernel), fallible);
+}
+
+/// Throws for the first row that is not null and for whose operands `isBad` holds.
+template <typename T, typename IsBad>
 void checkRows(Inputs in, const RecordBatch& batch, const std::string& name,
                std::string_view problem, const IsBad& isBad) {
-  for (std::size_t row = 0; row < batch.rows; ++row) {
-    if (isBad(row) && !in[0]->isNull(row) && !in[1]->isNull(row))
-      fail("{}{} {}", batch.locate(row), printable(name), problem);
-  }
+  const ColumnData shape = withNullsOf(kNull, varying(in, batch.rows));
+  withOperands<T>(in, batch.rows, [&](auto a, auto b) {
+    for (std::size_t row = 0; row < batch.rows; ++row) {
+      if (isBad(a(row), b(row)) && !shape.isNull(row))
+        fail("{}{} {}", batch.locate(row), printable(name), problem);
+    }
+  });
 }
 
 template <typename T>
@@ -27,43 +61,43 @@ void checkDivisors(Inputs in, const RecordBatch& batch, const std::string& name)
   const auto isZero = [divisors = detail::valuesOf<T>(*in[1]).data()](std::size_t row) {
     return divisors[row] == 0;
   };
-  if (simd::any(batch.rows, isZero))
-    checkRows(in, batch, name, "divides by zero; use tryDivide to get null, or guard it with when",
-              isZero);
+  if (simd::any(in[1]->size, isZero))
+    checkRows<T>(in, batch, name,
+                 "divides by zero; use tryDivide to get null, or guard it with when",
+                 [](T, T divisor) { return divisor == 0; });
 }
 
 /// Integers of 32 bits overflow no operation, and doubles divide them exactly.
 bool areSmall(Inputs in) {
-  return simd::fold(in[0]->size, std::uint64_t{0},
-                    [a = in[0]->integers.data(), b = in[1]->integers.data()](std::uint64_t bits,
-                                                                             std::size_t row) {
-                      constexpr std::uint64_t kHalf = std::uint64_t{1} << 31;
-                      return bits | (static_cast<std::uint64_t>(a[row]) + kHalf) |
-                             (static_cast<std::uint64_t>(b[row]) + kHalf);
-                    }) >>
-             32 ==
-         0;
+  return std::ranges::all_of(in, [](const ColumnPtr& side) {
+    const auto addBits = [all = side->integers.data()](std::uint64_t bits, std::size_t row) {
+      return bits | (static_cast<std::uint64_t>(all[row]) + (std::uint64_t{1} << 31));
+    };
+    return simd::fold(side->size, std::uint64_t{0}, addBits) >> 32 == 0;
+  });
 }
 
 template <typename T, typename Operation>
-ColumnPtr combine(DataType type, Inputs in, Operation operation) {
-  const T* const a = detail::valuesOf<T>(*in[0]).data();
-  const T* const b = detail::valuesOf<T>(*in[1]).data();
-  return mapAllRows(type, in, [=](std::size_t row) { return operation(a[row], b[row]); });
+ColumnPtr combine(Inputs in, const RecordBatch& batch, Operation operation) {
+  return withOperands<T>(in, batch.rows, [&](auto a, auto b) {
+    return mapAllRows(detail::typeOf<T>(), varying(in, batch.rows),
+                      [=](std::size_t row) { return operation(a(row), b(row)); });
+  });
 }
 
 template <typename Operation>
 Kernel arithmetic(DataType type, const std::string& name, Operation operation) {
   if (type == kDouble)
-    return [=](Inputs in, const RecordBatch&) { return combine<double>(type, in, operation); };
+    return
+        [=](Inputs in, const RecordBatch& batch) { return combine<double>(in, batch, operation); };
   return [=](Inputs in, const RecordBatch& batch) {
     if (!areSmall(in))
-      checkRows(
-          in, batch, name, "overflows 64 bits; cast an operand to double", [&](std::size_t row) {
-            const Int128 exact = operation(Int128{in[0]->integers[row]}, in[1]->integers[row]);
-            return exact != static_cast<int64_t>(exact);
-          });
-    return combine<int64_t>(type, in, [=](int64_t a, int64_t b) {
+      checkRows<int64_t>(in, batch, name, "overflows 64 bits; cast an operand to double",
+                         [&](int64_t a, int64_t b) {
+                           const Int128 exact = operation(Int128{a}, b);
+                           return exact != static_cast<int64_t>(exact);
+                         });
+    return combine<int64_t>(in, batch, [=](int64_t a, int64_t b) {
       return static_cast<int64_t>(
           operation(static_cast<std::uint64_t>(a), static_cast<std::uint64_t>(b)));
     });
@@ -75,18 +109,18 @@ Kernel division(Operator operation, DataType type, const std::string& name) {
     if (type == kInteger) {
       checkDivisors<int64_t>(in, batch, name);
       if (areSmall(in)) {
-        return combine<int64_t>(type, in, [](int64_t a, int64_t b) {
-          const double x = static_cast<std::int32_t>(a);
-          const double y = static_cast<std::int32_t>(b + int64_t{b == 0});
-          return int64_t{static_cast<std::int32_t>(x - y * std::trunc(x / y))};
+        return combine<int64_t>(in, batch, [](int64_t a, int64_t b) {
+          const double x = simd::smallToDouble(a);
+          const double y = simd::smallToDouble(b + int64_t{b == 0});
+          return simd::smallToInteger(x - y * std::trunc(x / y));
         });
       }
-      return combine<int64_t>(type, in,
+      return combine<int64_t>(in, batch,
                               [](int64_t a, int64_t b) { return b == 0 || b == -1 ? 0 : a % b; });
     }
     checkDivisors<double>(in, batch, name);
-    if (operation == Operator::kDivide) return combine<double>(type, in, std::divides());
-    return combine<double>(type, in, [](double a, double b) { return std::fmod(a, b); });
+    if (operation == Operator::kDivide) return combine<double>(in, batch, std::divides());
+    return combine<double>(in, batch, [](double a, double b) { return std::fmod(a, b); });
   };
 }
 
@@ -105,36 +139,46 @@ Bound bindArithmetic(Operator operation, const std::string& name,
                         : operation == Operator::kMultiply
                             ? arithmetic(type, name, std::multiplies())
                             : division(operation, type, name);
-  return applyKernel(type, std::move(bounds), kernel, whole || operation >= Operator::kDivide);
+  return applyToPair(type, std::move(bounds), kernel, whole || operation >= Operator::kDivide);
 }
 
 // As in Spark, NaN equals itself and is above every number.
-template <typename Test>
-Kernel comparison(Test test) {
-  return [test](Inputs in, const RecordBatch&) {
-    if (in[0]->type == kDouble) {
-      return combine<double>(kBoolean, in, [=](double a, double b) {
-        return int64_t{test(orderedWord(a), orderedWord(b))};
-      });
-    }
-    if (in[0]->type != kString && in[0]->type != kVector) {
-      return combine<int64_t>(kBoolean, in,
-                              [=](int64_t a, int64_t b) { return int64_t{test(a, b)}; });
-    }
-    const auto compare = [&](auto holds) {
-      ColumnData result = withNullsOf(kBoolean, in);
-      result.integers.generate(
-          result.size, [&, holds](std::size_t row) { return int64_t{holds(*in[0], *in[1], row)}; });
-      return finishColumn(std::move(result));
+template <typename T>
+Mask compareNumbers(Inputs in, std::size_t rows, bool forEqual) {
+  return withOperands<T>(in, rows, [=](auto a, auto b) {
+    const auto isNan = [](T value) {
+      return std::is_floating_point_v<T> && std::isnan(value) ? 1 : 0;
     };
-    if (in[0]->type == kString)
-      return compare([=](const ColumnData& a, const ColumnData& b, std::size_t row) {
-        return test(a.text(row), b.text(row));
+    if (forEqual)
+      return detail::rowsWhere(rows, [=](std::size_t row) {
+        return int{a(row) == b(row)} | (isNan(a(row)) & isNan(b(row)));
       });
-    return compare([=](const ColumnData& a, const ColumnData& b, std::size_t row) {
-      return !a.isNull(row) && !b.isNull(row) && test(detail::compareCells(a, row, b, row), 0);
-    });
-  };
+    return detail::rowsWhere(
+        rows, [=](std::size_t row) { return int{!(a(row) >= b(row))} & (1 - isNan(a(row))); });
+  });
+}
+
+/// Where the first operand equals the second, or else where it is less. Nulls mean nothing there.
+Mask compare(Inputs in, std::size_t rows, bool forEqual) {
+  using namespace detail;
+  const ColumnData& a = *in[0];
+  const ColumnData& b = *in[1];
+  switch (a.type) {
+    case kDouble: return compareNumbers<double>(in, rows, forEqual);
+    case kBoolean:
+      return forEqual ? allRows(rows) - combined(a.flags, b.flags, std::bit_xor())
+                      : b.flags - a.flags;
+    case kString:
+      return maskOf(rows, [&](std::size_t row) {
+        return std::uint64_t{forEqual ? a.text(row) == b.text(row) : a.text(row) < b.text(row)};
+      });
+    case kVector:
+      return maskOf(rows, [&](std::size_t row) {
+        const int order = a.isNull(row) || b.isNull(row) ? 0 : compareCells(a, row, b, row);
+        return std::uint64_t{forEqual ? order == 0 : order < 0};
+      });
+    default: return compareNumbers<int64_t>(in, rows, forEqual);
+  }
 }
 
 /// `decisive` is the value that settles the result alone: false for AND, true for OR.
@@ -146,7 +190,7 @@ Bound bindLogic(bool decisive, const std::string& name, const std::vector<Column
     using namespace detail;
     const Mask all = allRows(batch.rows);
     const auto settledBy = [&](const ColumnData& side) {
-      return decisive ? trueRows(side) : all - trueRows(side) - nullRows(side);
+      return decisive ? side.flags : presentRows(side) - side.flags;
     };
     const ColumnPtr a = left.evaluate(batch);
     const Mask early = settledBy(*a);
@@ -170,14 +214,16 @@ Column nullTest(const Column& column, bool wanted) {
 }  // namespace
 
 Kernel detail::comparisonFor(Operator operation) {
-  switch (operation) {
-    case Operator::kEqual: return comparison(std::equal_to());
-    case Operator::kNotEqual: return comparison(std::not_equal_to());
-    case Operator::kLess: return comparison(std::less());
-    case Operator::kLessOrEqual: return comparison(std::less_equal());
-    case Operator::kGreater: return comparison(std::greater());
-    default: return comparison(std::greater_equal());
-  }
+  using enum Operator;
+  const bool forEqual = operation == kEqual || operation == kNotEqual;
+  const bool swapped = operation == kGreater || operation == kLessOrEqual;
+  const bool negated =
+      operation == kNotEqual || operation == kLessOrEqual || operation == kGreaterOrEqual;
+  return [=](Inputs in, const RecordBatch& batch) {
+    Mask holds = compare(swapped ? Inputs(std::array{in[1], in[0]}) : in, batch.rows, forEqual);
+    return booleanColumn(negated ? allRows(batch.rows) - holds : std::move(holds), batch.rows,
+                         withNullsOf(kBoolean, varying(in, batch.rows)).nulls);
+  };
 }
 
 Column detail::binary(Operator operation, const Column& left, const Column& right) {
@@ -190,8 +236,8 @@ Column detail::binary(Operator operation, const Column& left, const Column& righ
               return bindArithmetic(operation, name, operands, scope);
             if (operation >= Operator::kAnd)
               return bindLogic(operation == Operator::kOr, name, operands, scope);
-            return applyKernel(kBoolean, bindAlike(scope, operands, name),
-                               comparisonFor(operation));
+            return applyToPair(kBoolean, bindAlike(scope, operands, name), comparisonFor(operation),
+                               false);
           }};
 }
 

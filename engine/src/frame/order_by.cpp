@@ -53,6 +53,7 @@ struct Ordering {
 /// Words that ascend with the values, though those of texts and vectors may tie. Null is not
 /// special.
 Words wordsOf(const ColumnData& column) {
+  if (!column.flags.empty()) return wordsOf(withWords(column));
   Words words(column.size);
   const auto from = [&](const auto* values) {
     simd::fill(words.data(), column.size,
@@ -168,14 +169,14 @@ class RowSort {
   }
 
  private:
-  Stream<Row> withKeys(Columns columns, const RowFormat::Packed* packed) const {
+  Stream<Row> withKeys(Columns columns, const ByteView* packed) const {
     const auto keys = makeKeys_(columns);
     Buffer<Row> rows(std::min(columns[0]->size, kBatchRows<Row>));
     const auto fill = [&](std::size_t first) {
       rows.truncate(std::min(rows.size(), columns[0]->size - first));
       for (std::size_t i = 0; i < rows.size(); ++i) {
         rows[i].key = keys[first + i];
-        if (packed != nullptr) rows[i].bytes = (*packed)[first + i];
+        if (packed != nullptr) rows[i].bytes = packed[first + i];
       }
       return Batch<Row>(rows);
     };
@@ -191,12 +192,12 @@ class RowSort {
   }
 
   Stream<Row> pack(Stream<RecordBatch> batches) const {
-    RowFormat::Packed packed;
+    Bytes bytes;
     Columns columns(carried_.size());
     for (const RecordBatch& batch : batches) {
       for (std::size_t i = 0; i < carried_.size(); ++i) columns[i] = batch.columns[carried_[i]];
-      format_.pack(columns, batch.rows, packed);
-      for (Stream<Row> rows = withKeys(ordering_.keysOf(batch), &packed);
+      const Buffer<ByteView> packed = Packer(format_, columns, batch.rows).pack(bytes);
+      for (Stream<Row> rows = withKeys(ordering_.keysOf(batch), packed.data());
            const Batch<Row> some = rows.next();)
         co_yield some;
     }
@@ -204,11 +205,12 @@ class RowSort {
 
   Stream<RecordBatch> unpack(Stream<Row> rows) const {
     Unpacker unpacker(format_);
+    Buffer<ByteView> views;
     RecordBatch batch{0, Columns(width_)};
     const auto addSome = [&](Batch<Row> some) {
-      std::size_t count = 0;
-      for (; count < some.size() && !unpacker.full(); ++count) unpacker.addOne(some[count].bytes);
-      return some.slice(count, some.size());
+      views.clear();
+      views.generate(some.size(), [some](std::size_t i) { return some[i].bytes; });
+      return some.slice(unpacker.add(views), some.size());
     };
     const auto finish = [&] {
       RecordBatch unpacked = unpacker.finish();
@@ -233,6 +235,30 @@ class RowSort {
   RowFormat format_{{}};
 };
 
+/// Collective. A rank stops looking at its first keys that are out of order.
+template <typename Key, typename MakeKeys>
+bool areInOrder(const Rdd<Columns>& keys, const MakeKeys& makeKeys) {
+  const auto append = [](KeySpan<Key>& span, const KeySpan<Key>& later) {
+    span.sorted =
+        span.sorted && later.sorted && !(span.last && later.first && *later.first < *span.last);
+    if (!span.first) span.first = later.first;
+    if (later.last) span.last = later.last;
+  };
+  bool sorted = true;
+  const auto inspect = [&](Stream<Columns> batches) {
+    KeySpan<Key> span;
+    for (auto batch = batches.begin(); sorted && batch != batches.end(); ++batch) {
+      const auto made = makeKeys(*batch);
+      std::size_t row = 1;
+      while (row < made.size() && made[row - 1] <= made[row]) ++row;
+      append(span, {row == made.size(), Key(made[0]), Key(made[made.size() - 1])});
+      sorted = span.sorted;
+    }
+    return span;
+  };
+  return keys.reducePartitions("sample keys", inspect, append).sorted;
+}
+
 /// Collective.
 Rdd<RecordBatch> sortBatches(const DataFrame& data, const Ordering& ordering,
                              const DataFrame::Needed& needed) {
@@ -241,9 +267,11 @@ Rdd<RecordBatch> sortBatches(const DataFrame& data, const Ordering& ordering,
           .map([ordering](const RecordBatch& batch) { return ordering.keysOf(batch); })
           .cache();
   const auto sortBy = [&]<typename Key, typename MakeKeys>(Key, MakeKeys makeKeys) {
+    const Rdd<RecordBatch> batches = batchesFor(data, ordering.keys, needed);
+    if (areInOrder<Key>(keys, makeKeys)) return batches;
     using Sort = RowSort<Key, MakeKeys>;
-    return Sort::apply(std::make_shared<Sort>(ordering, makeKeys, data.schema(), needed),
-                       batchesFor(data, ordering.keys, needed), keys);
+    return Sort::apply(std::make_shared<Sort>(ordering, makeKeys, data.schema(), needed), batches,
+                       keys);
   };
   const auto ranges = rangesWithinWord(keys, ordering);
   const std::vector<bool>& descending = ordering.descending;
@@ -287,11 +315,9 @@ DataFrame contenders(const DataFrame& data, const Ordering& ordering, std::int64
   const auto kernel = [ordering, bar = best.empty() ? 0 : best.back()](
                           std::span<const ColumnPtr> in, const RecordBatch& batch) {
     const Words words = leadingWords(ordering, *in[0]);
-    Buffer<std::int64_t> flags(batch.rows);
-    simd::fill(flags.data(), batch.rows, [all = words.data(), bar](std::size_t row) {
-      return std::int64_t{all[row] <= bar};
-    });
-    return integerColumn(std::move(flags), kBoolean);
+    return booleanColumn(rowsWhere(batch.rows, [all = words.data(),
+                                                bar](std::size_t row) { return all[row] <= bar; }),
+                         batch.rows);
   };
   return data.filter({"among the first", [bound = applyKernel(kBoolean, {ordering.keys[0]},
                                                               kernel)](Scope&) { return bound; }});

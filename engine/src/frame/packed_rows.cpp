@@ -31,8 +31,14 @@ void appendSortKey(const ColumnData& column, std::size_t row, std::string& key) 
       appendWord(key, orderedWord(value));
   } else {
     appendWord(key, column.type == kDouble ? orderedWord(column.doubles[row])
-                                           : orderedWord(column.integers[row]));
+                                           : orderedWord(column.integer(row)));
   }
+}
+
+std::uint64_t wordAt(const std::byte* slot) {
+  std::uint64_t word = 0;
+  std::memcpy(&word, slot, sizeof word);
+  return word;
 }
 
 /// Vectors travel as text: the width, then each stored slot and value.
@@ -91,149 +97,214 @@ RowFormat::RowFormat(std::vector<DataType> types, bool marked)
   }
 }
 
-void RowFormat::pack(std::span<const ColumnPtr> columns, std::size_t rows, Packed& out) const {
-  std::vector<ColumnPtr> texts;
-  out.starts.assign(rows + 1, fixedBytes_);
-  for (const std::size_t column : varying_) {
-    const ColumnData& text = *texts.emplace_back(
-        types_[column] == kVector ? vectorsToText(*columns[column]) : columns[column]);
-    for (std::size_t row = 0; row < rows; ++row) out.starts[row] += text.text(row).size();
-  }
-  std::exclusive_scan(out.starts.begin(), out.starts.end(), out.starts.begin(), std::size_t{0});
-  out.bytes.assign(out.starts.back() + Texts::kSlack, std::byte{0});
-  std::byte* const bytes = out.bytes.data();
-  const std::size_t* const starts = out.starts.data();
-
-  for (std::size_t row = 0; !texts.empty() && row < rows; ++row) {
-    // What the last row's texts wrote past their end is cleared.
-    std::memset(bytes + starts[row], 0, Texts::kSlack);
-    auto* next = reinterpret_cast<char*>(bytes + starts[row] + fixedBytes_);
-    for (std::size_t i = 0; i < texts.size(); ++i) {
-      const std::string_view text = texts[i]->text(row);
-      const std::uint64_t length = text.size();
-      std::memcpy(bytes + starts[row] + slotOffset(varying_[i]), &length, sizeof length);
-      next = Texts::copy(text, texts[i]->texts->limit(), next);
-    }
-  }
-  for (std::size_t index = 0; index < columns.size(); ++index) {
-    const ColumnData& column = *columns[index];
-    forEachRow(column.nulls, [&](std::size_t row) {
-      bytes[starts[row] + (index + 1) / 8] |= std::byte{1} << ((index + 1) % 8);
+Packer::Packer(const RowFormat& format, std::span<const ColumnPtr> columns, std::size_t rows)
+    : format_(format), rows_(rows), heads_(rows * format.nullBytes_, std::byte{0}) {
+  const std::size_t stride = format.nullBytes_;
+  std::byte* const heads = heads_.data();
+  for (std::size_t row = 0; format.marked_ && row < rows; ++row) heads[row * stride] = std::byte{1};
+  if (!format.varying_.empty()) sizes_.assign(rows, format.fixedBytes_);
+  for (const ColumnPtr& column : columns) {
+    forEachRow(column->nulls, [=, bit = slots_.size() + 1](std::size_t row) {
+      heads[row * stride + bit / 8] |= std::byte{1} << (bit % 8);
     });
-    if (column.type == kString || column.type == kVector) continue;
-    const ByteView words = column.type == kDouble ? std::as_bytes(std::span(column.doubles))
-                                                  : std::as_bytes(std::span(column.integers));
-    std::byte* const slots = bytes + slotOffset(index);
-    for (std::size_t row = 0; row < rows; ++row)
-      std::memcpy(slots + starts[row], &words[8 * row], 8);
+    const void* slots = column->type == kDouble ? static_cast<const void*>(column->doubles.data())
+                                                : column->integers.data();
+    if (column->type == kBoolean)
+      slots = ownSlots_.emplace_back(withWords(*column).integers).data();
+    if (column->type == kString || column->type == kVector) {
+      const ColumnData& texts =
+          *texts_.emplace_back(column->type == kVector ? vectorsToText(*column) : column);
+      Buffer<std::int64_t>& lengths = ownSlots_.emplace_back();
+      lengths.generate(rows, [&texts](std::size_t row) { return std::ssize(texts.text(row)); });
+      for (std::size_t row = 0; row < rows; ++row)
+        sizes_[row] += static_cast<std::size_t>(lengths[row]);
+      slots = lengths.data();
+    }
+    slots_.push_back(static_cast<const std::byte*>(slots));
   }
-  for (std::size_t row = 0; marked_ && row < rows; ++row) bytes[starts[row]] |= std::byte{1};
 }
 
-void RowFormat::scatter(const RecordBatch& batch, const Buffer<std::uint64_t>& hashes,
-                        Router router, Scatter& to) const {
-  Packed packed;
-  pack(batch.columns, batch.rows, packed);
-  const auto add = [&](auto sizeOfRow) {
-    to.add(
-        batch.rows, [router, all = hashes.data()](std::size_t row) { return router(all[row]); },
-        [sizeOfRow, bytes = packed.bytes.data(), starts = packed.starts.data()](Writer& out,
-                                                                                std::size_t row) {
-          out.write(bytes + starts[row], sizeOfRow(starts + row));
+/// Calls `use(sizeOf, write)`. `write(row, out)` may scribble on `Texts::kSlack` more bytes.
+template <typename Use>
+void Packer::withWriter(const Use& use) const {
+  const std::byte* const heads = heads_.data();
+  // Narrow rows without texts keep all their columns in registers.
+  const auto withNarrow = [&]<std::size_t... I>(std::index_sequence<I...>) {
+    use([](std::size_t) { return 1 + 8 * sizeof...(I); },
+        [heads, slots = std::array{slots_[I]...}](std::size_t row, std::byte* out) {
+          *out = heads[row];
+          (std::memcpy(out + 1 + 8 * I, slots[I] + 8 * row, 8), ...);
         });
   };
-  // Copies of a constant size need no call.
-  switch (fixedSize().value_or(0)) {
-    case 9: return add([](auto) { return 9U; });
-    case 17: return add([](auto) { return 17U; });
-    case 25: return add([](auto) { return 25U; });
-    default: return add([](const std::size_t* start) { return start[1] - start[0]; });
+  switch (texts_.empty() ? slots_.size() : 0) {
+    case 1: return withNarrow(std::make_index_sequence<1>());
+    case 2: return withNarrow(std::make_index_sequence<2>());
+    case 3: return withNarrow(std::make_index_sequence<3>());
+    case 4: return withNarrow(std::make_index_sequence<4>());
+    default: break;
   }
+  use([sizes = sizes_.data(), fixed = format_.fixedBytes_](
+          std::size_t row) { return sizes != nullptr ? sizes[row] : fixed; },
+      [heads, stride = format_.nullBytes_, slots = std::span(slots_), texts = std::span(texts_)](
+          std::size_t row, std::byte* out) {
+        *out = heads[row * stride];
+        for (std::size_t i = 1; i < stride; ++i) out[i] = heads[row * stride + i];
+        out += stride;
+        for (const std::byte* column : slots)
+          std::memcpy(std::exchange(out, out + 8), column + 8 * row, 8);
+        auto* next = reinterpret_cast<char*>(out);
+        for (const ColumnPtr& text : texts)
+          next = Texts::copy(text->text(row), text->texts->limit(), next);
+      });
 }
 
-std::vector<ColumnPtr> RowFormat::unpack(const Packed& rows) const {
-  const std::size_t count = rows.starts.size() - 1;
-  const std::byte* const bytes = rows.bytes.data();
-  const std::size_t* const starts = rows.starts.data();
-  Bytes anyNulls(nullBytes_, std::byte{0});
-  for (std::size_t i = 0; i < nullBytes_; ++i) {
-    anyNulls[i] =
-        std::accumulate(starts, starts + count, std::byte{0},
-                        [&](std::byte any, std::size_t start) { return any | bytes[start + i]; });
-  }
-  Buffer<std::size_t> nextText;
-  nextText.generate(varying_.empty() ? 0 : count,
-                    [&](std::size_t row) { return starts[row] + fixedBytes_; });
+void Packer::scatter(const Buffer<std::uint64_t>& hashes, Router router, Scatter& to) const {
+  Bytes straddling;
+  withWriter([&](auto sizeOf, auto write) {
+    to.add(
+        rows_, [router, all = hashes.data()](std::size_t row) { return router(all[row]); },
+        [sizeOf, write, spare = texts_.empty() ? 0 : Texts::kSlack, &straddling](Writer& out,
+                                                                                 std::size_t row) {
+          const std::size_t size = sizeOf(row);
+          if (std::byte* const room = out.claim(size, spare)) [[likely]] {
+            return write(row, room);
+          }
+          straddling.resize(size + spare);
+          write(row, straddling.data());
+          out.write(straddling.data(), size);
+        });
+  });
+}
 
-  std::vector<ColumnPtr> columns;
-  for (const DataType type : types_) {
-    const std::size_t index = columns.size();
-    ColumnData column{.type = type, .size = count};
-    const auto word = [slots = bytes + slotOffset(index), starts](std::size_t row) {
-      return wordAt(slots + starts[row]);
-    };
-    if (column.type == kString || column.type == kVector) {
-      std::size_t total = Texts::kSlack;
-      for (std::size_t row = 0; row < count; ++row) total += word(row);
-      Texts texts;
-      texts.reserve(count, total);
-      const std::string_view all = asText(rows.bytes);
-      for (std::size_t row = 0; row < count; ++row) {
-        const std::size_t length = word(row);
-        texts.add({all.data() + std::exchange(nextText[row], nextText[row] + length), length},
-                  all.end());
-      }
-      column.texts = std::make_shared<const Texts>(std::move(texts));
-    } else if (column.type == kDouble) {
-      column.doubles.generate(count,
-                              [&](std::size_t row) { return std::bit_cast<double>(word(row)); });
-    } else {
-      column.integers.generate(
-          count, [&](std::size_t row) { return static_cast<std::int64_t>(word(row)); });
+Buffer<ByteView> Packer::pack(Bytes& bytes) const {
+  bytes.clear();
+  bytes.resize(Texts::kSlack + (texts_.empty() ? rows_ * format_.fixedBytes_
+                                               : std::reduce(sizes_.begin(), sizes_.end())));
+  Buffer<ByteView> rows;
+  withWriter([&](auto sizeOf, auto write) {
+    std::byte* next = bytes.data();
+    rows.generate(rows_, [&next, sizeOf, write](std::size_t row) {
+      write(row, next);
+      return ByteView(std::exchange(next, next + sizeOf(row)), sizeOf(row));
+    });
+  });
+  return rows;
+}
+
+Unpacker::Unpacker(const RowFormat& format, std::size_t expected)
+    : format_(format),
+      expected_(std::min({expected, kFrameBatchRows, kMostBytes / format.fixedBytes_ + 1})),
+      columns_(format.types_.size()),
+      texts_(format.varying_.size()) {}
+
+/// All but the texts and vectors, a column at a time.
+template <typename RowAt>
+void Unpacker::append(std::size_t count, RowAt rowAt) {
+  std::byte anyNulls{};
+  for (std::size_t index = 0; index < columns_.size(); ++index) {
+    ColumnData& column = columns_[index];
+    const std::size_t bit = index + 1;
+    if (index == 0 || bit % 8 == 0) {
+      anyNulls = {};
+      for (std::size_t row = 0; row < count; ++row) anyNulls |= rowAt(row)[bit / 8];
     }
-    const auto nullBit = [bit = index + 1](const std::byte* row) {
-      return static_cast<std::uint64_t>(row[bit / 8]) >> (bit % 8) & 1;
+    if (std::to_integer<int>(anyNulls >> (bit % 8)) % 2 != 0) {
+      if (!column.hasNulls()) column.nulls.assign(kFrameBatchRows / 64, 0);
+      for (std::size_t row = 0, at = size_; row < count;) {
+        std::uint64_t bits = 0;
+        std::uint64_t& word = column.nulls[at / 64];
+        for (const std::size_t end = std::min(count, row + 64 - at % 64); row < end; ++row, ++at)
+          bits |= (std::to_integer<std::uint64_t>(rowAt(row)[bit / 8]) >> (bit % 8) & 1)
+                  << (at % 64);
+        word |= bits;
+      }
+    }
+    const auto appendTo = [&]<typename T>(Buffer<T>& values) {
+      values.reserve(expected_);
+      values.generate(count, [rowAt, offset = format_.slotOffset(index)](std::size_t row) {
+        return std::bit_cast<T>(wordAt(rowAt(row) + offset));
+      });
     };
-    if (nullBit(anyNulls.data()) != 0)
-      column.nulls = maskOf(count, [&](std::size_t row) { return nullBit(bytes + starts[row]); });
-    columns.push_back(column.type == kVector ? textToVectors(column) : share(std::move(column)));
+    if (const DataType type = format_.types_[index]; type != kString && type != kVector)
+      type == kDouble ? appendTo(column.doubles) : appendTo(column.integers);
   }
-  return columns;
+  size_ += count;
+}
+
+/// Memory can be read up to `limit` or, if that is null, to the end of each row.
+void Unpacker::appendTexts(std::span<const ByteView> rows, const std::byte* limit) {
+  Buffer<std::size_t> starts(texts_.empty() ? 0 : rows.size(), format_.fixedBytes_);
+  for (std::size_t i = 0; i < texts_.size(); ++i) {
+    const std::size_t offset = format_.slotOffset(format_.varying_[i]);
+    std::size_t bytes = 0;
+    for (const ByteView row : rows) bytes += wordAt(row.data() + offset);
+    if (texts_[i].size() == 0)
+      texts_[i].reserve(expected_, std::min(kMostBytes, (bytes / rows.size() + 2) * expected_));
+    for (std::size_t row = 0; row < rows.size(); ++row) {
+      const std::size_t length = wordAt(rows[row].data() + offset);
+      const std::string_view all = asText(rows[row]);
+      texts_[i].add({all.data() + std::exchange(starts[row], starts[row] + length), length},
+                    limit != nullptr ? reinterpret_cast<const char*>(limit) : all.end());
+    }
+  }
 }
 
 void Unpacker::add(ByteView& bytes) {
-  const std::size_t base = rows_.starts.back();
-  const std::size_t most = std::min(bytes.size(), kMostBytes - std::min(base, kMostBytes));
-  std::size_t count = rows_.starts.size();
-  rows_.starts.resize(kFrameBatchRows + 1);
-  std::size_t size = 0;
-  std::size_t* __restrict const starts = rows_.starts.data();
   const std::byte* const first = bytes.data();
-  const auto walk = [&](auto sizeOf) {
-    while (size < most && count <= kFrameBatchRows && format_.owns(first + size)) {
-      size += sizeOf(first + size);
-      starts[count++] = base + size;
-    }
+  const std::size_t fixed = format_.fixedBytes_;
+  const std::size_t mostBytes = std::min(bytes.size(), kMostBytes - std::min(bytes_, kMostBytes));
+  const std::size_t mostRows = kFrameBatchRows - size_;
+  std::size_t size = 0;
+  std::size_t count = 0;
+  const auto goesOn = [&] {
+    return size < mostBytes && count < mostRows && format_.owns(first + size);
   };
-  if (const auto fixed = format_.fixedSize()) {
-    walk([each = *fixed](auto) { return each; });
+  if (texts_.empty()) {
+    for (; goesOn(); ++count) size += fixed;
+    append(count, [first, fixed](std::size_t row) { return first + row * fixed; });
   } else {
+    views_.resize(std::min(mostRows, bytes.size() / fixed));
     // Each row's place depends on the last, so the processor would not look ahead by itself.
     constexpr std::size_t kAhead = 1024;
-    walk([&](const std::byte* row) {
-      __builtin_prefetch(row + kAhead);
-      return format_.sizeOf(row);
-    });
+    while (goesOn()) {
+      __builtin_prefetch(first + size + kAhead);
+      std::size_t own = fixed;
+      for (const std::size_t column : format_.varying_)
+        own += wordAt(first + size + format_.slotOffset(column));
+      views_[count++] = {first + std::exchange(size, size + own), own};
+    }
+    append(count, [rows = views_.data()](std::size_t row) { return rows[row].data(); });
+    if (count > 0) appendTexts({views_.data(), count}, first + bytes.size());
   }
-  rows_.starts.truncate(count);
-  rows_.bytes.append(bytes.first(size));
+  bytes_ += size;
   bytes = bytes.subspan(size);
 }
 
+std::size_t Unpacker::add(std::span<const ByteView> rows) {
+  const std::size_t most = std::min(rows.size(), kFrameBatchRows - size_);
+  std::size_t count = 0;
+  for (; count < most && bytes_ < kMostBytes; ++count) bytes_ += rows[count].size();
+  append(count, [rows](std::size_t row) { return rows[row].data(); });
+  appendTexts(rows.first(count), nullptr);
+  return count;
+}
+
 RecordBatch Unpacker::finish() {
-  RecordBatch batch{size(), format_.unpack(rows_)};
-  rows_.bytes.clear();
-  rows_.starts.truncate(1);
+  RecordBatch batch{std::exchange(size_, 0)};
+  bytes_ = 0;
+  auto texts = texts_.begin();
+  for (const DataType type : format_.types_) {
+    ColumnData column = std::exchange(columns_[batch.columns.size()], {});
+    std::tie(column.type, column.size) = std::pair(type, batch.rows);
+    if (column.hasNulls()) column.nulls.truncate((batch.rows + 63) / 64);
+    column.integers.shrink();
+    column.doubles.shrink();
+    if (type == kString || type == kVector) {
+      texts->shrink();
+      column.texts = std::make_shared<const Texts>(std::exchange(*texts++, {}));
+    }
+    batch.columns.push_back(type == kVector ? textToVectors(column) : share(std::move(column)));
+  }
   return batch;
 }
 
@@ -241,8 +312,10 @@ Stream<Unpacked> unpackBucket(const Bucket& bucket, const RowFormat& plain,
                               const RowFormat* marked) {
   std::optional<Unpacker> unpacker;
   Unpacked rows;
+  std::size_t left = bucket.rows;
   const auto finish = [&] {
     rows.batch = unpacker->finish();
+    left -= rows.batch.rows;
     unpacker.reset();
     return Batch<Unpacked>({&rows, 1});
   };
@@ -250,7 +323,7 @@ Stream<Unpacked> unpackBucket(const Bucket& bucket, const RowFormat& plain,
     while (!run.bytes.empty()) {
       if (!unpacker) {
         rows.marked = !plain.owns(run.bytes.data());
-        unpacker.emplace(rows.marked ? *marked : plain);
+        unpacker.emplace(rows.marked ? *marked : plain, left);
       }
       unpacker->add(run.bytes);
       if (!run.bytes.empty() || unpacker->full()) co_yield finish();

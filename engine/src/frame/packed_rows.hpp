@@ -11,81 +11,85 @@ namespace iskra::detail {
 Texts sortKeys(std::span<const ColumnPtr> columns, const std::vector<bool>& descending = {});
 
 /// A packed row is a mark, a null bit for each column, then eight bytes for each (its value, or the
-/// length of its text or vector), then the texts and vectors. Both ways work a column at a time.
+/// length of its text or vector), then the texts and vectors.
 class RowFormat {
  public:
   /// Rows of two formats can share a bucket if one of them is `marked`.
   explicit RowFormat(std::vector<DataType> types, bool marked = false);
 
-  struct Packed {
-    Bytes bytes;
-    /// Where each row starts, and the last one ends.
-    Buffer<std::size_t> starts;
-
-    ByteView operator[](std::size_t row) const {
-      return {bytes.data() + starts[row], starts[row + 1] - starts[row]};
-    }
-  };
-  void pack(std::span<const ColumnPtr> columns, std::size_t rows, Packed& out) const;
-
-  /// Packs a batch into the buckets of the rows' `hashes`.
-  void scatter(const RecordBatch& batch, const Buffer<std::uint64_t>& hashes, Router router,
-               Scatter& to) const;
-
   bool owns(const std::byte* row) const {
     return ((*row & std::byte{1}) != std::byte{0}) == marked_;
   }
 
-  /// The length of every row, unless they have texts or vectors.
-  std::optional<std::size_t> fixedSize() const {
-    return varying_.empty() ? std::optional(fixedBytes_) : std::nullopt;
-  }
-
-  /// The length of the row that starts at `row`.
-  std::size_t sizeOf(const std::byte* row) const {
-    std::size_t size = fixedBytes_;
-    for (const std::size_t column : varying_) size += wordAt(row + slotOffset(column));
-    return size;
-  }
-
-  std::vector<ColumnPtr> unpack(const Packed& rows) const;
-
  private:
+  friend class Packer;
+  friend class Unpacker;
+
   std::size_t slotOffset(std::size_t column) const { return nullBytes_ + 8 * column; }
-  static std::uint64_t wordAt(const std::byte* slot) {
-    std::uint64_t word = 0;
-    std::memcpy(&word, slot, sizeof word);
-    return word;
-  }
 
   std::vector<DataType> types_;
+  /// The columns of texts and vectors.
   std::vector<std::size_t> varying_;
   bool marked_;
   std::size_t nullBytes_;
   std::size_t fixedBytes_;
 };
 
+/// Writes the rows of some columns, which must outlive it.
+class Packer {
+ public:
+  Packer(const RowFormat& format, std::span<const ColumnPtr> columns, std::size_t rows);
+
+  /// Into the buckets of the rows' `hashes`.
+  void scatter(const Buffer<std::uint64_t>& hashes, Router router, Scatter& to) const;
+
+  /// One after another, into `bytes`. Gives the bytes of each.
+  Buffer<ByteView> pack(Bytes& bytes) const;
+
+ private:
+  template <typename Use>
+  void withWriter(const Use& use) const;
+
+  const RowFormat& format_;
+  std::size_t rows_;
+  /// Each row's mark and null bits.
+  Bytes heads_;
+  /// For each column, its eight bytes a row.
+  std::vector<const std::byte*> slots_;
+  std::vector<Buffer<std::int64_t>> ownSlots_;
+  std::vector<ColumnPtr> texts_;
+  Buffer<std::size_t> sizes_;
+};
+
 /// Collects packed rows until they make a batch. Where that is depends on the rows alone.
 class Unpacker {
  public:
-  explicit Unpacker(const RowFormat& format) : format_(format) { rows_.starts.emplace(0); }
+  /// `expected` is a guess at the number of rows.
+  explicit Unpacker(const RowFormat& format, std::size_t expected = kFrameBatchRows);
 
   /// Takes rows from the start of `bytes` until it is full, or meets one of another format.
   void add(ByteView& bytes);
-  void addOne(ByteView row) {
-    rows_.bytes.append(row);
-    rows_.starts.emplace(rows_.bytes.size());
-  }
+  /// Takes rows until it is full, and returns how many.
+  std::size_t add(std::span<const ByteView> rows);
 
-  std::size_t size() const { return rows_.starts.size() - 1; }
-  bool full() const { return size() >= kFrameBatchRows || rows_.starts.back() >= kMostBytes; }
+  std::size_t size() const { return size_; }
+  bool full() const { return size_ >= kFrameBatchRows || bytes_ >= kMostBytes; }
   RecordBatch finish();
 
  private:
   static constexpr std::size_t kMostBytes = std::size_t{2} << 20;
 
+  template <typename RowAt>
+  void append(std::size_t count, RowAt rowAt);
+  void appendTexts(std::span<const ByteView> rows, const std::byte* limit);
+
   const RowFormat& format_;
-  RowFormat::Packed rows_;
+  std::size_t expected_;
+  std::size_t size_ = 0;
+  std::size_t bytes_ = 0;
+  std::vector<ColumnData> columns_;
+  std::vector<Texts> texts_;
+  Buffer<ByteView> views_;
 };
 
 struct Unpacked {

@@ -6,6 +6,7 @@ namespace {
 using Head = TextIndex::Head;
 
 constexpr std::size_t kShort = sizeof(Head) - 1;
+constexpr std::size_t kCachedBytes = std::size_t{256} << 10;
 constexpr Head kNullHead{0, ~std::uint64_t{0}};
 
 /// For each length, the bits of a head that are text.
@@ -77,6 +78,20 @@ void TextIndex::hash(const ColumnData& texts, std::uint64_t* hashes) {
   });
 }
 
+// A lookup needs the slot, then the head and the text's place, then the text.
+void TextIndex::prefetchLikely(std::uint64_t later, std::uint64_t sooner) const {
+  const auto likely = [&](std::uint64_t hash) {
+    return std::min<std::size_t>(index_.view().first(hash), size() - 1);
+  };
+  __builtin_prefetch(&heads_[likely(later)]);
+  __builtin_prefetch(&texts_.ends()[likely(later)]);
+  constexpr std::size_t kMostFetched = 512;
+  const std::string_view text = texts_[likely(sooner)].substr(0, kMostFetched);
+  __builtin_prefetch(text.data());
+  for (std::size_t at = pool::kAlignment; at < text.size(); at += pool::kAlignment)
+    __builtin_prefetch(text.data() + at);
+}
+
 template <typename Self>
 void TextIndex::number(Self& self, const ColumnData& texts, std::uint32_t* numbers) {
   onceForEachCode(texts, numbers, [&](std::size_t count, auto rowAt, std::uint32_t* out) {
@@ -85,6 +100,9 @@ void TextIndex::number(Self& self, const ColumnData& texts, std::uint32_t* numbe
       const Key key = keys[i];
       const KeyIndex::View view = self.index_.view();
       view.prefetch(keys[std::min(i + KeyIndex::kAhead, count - 1)].hash);
+      if (self.texts_.bytes() > kCachedBytes)
+        self.prefetchLikely(keys[std::min(i + KeyIndex::kAhead / 2, count - 1)].hash,
+                            keys[std::min(i + KeyIndex::kAhead / 4, count - 1)].hash);
       out[i] = view.find(key.hash, [&](std::uint32_t id) {
         return self.heads_[id] == key.head &&
                (key.head.second >> 56 != kShort + 1 || self.texts_[id] == texts.text(rowAt(i)));

@@ -34,6 +34,8 @@ class TextIndex {
   template <typename Self>
   static void number(Self& self, const ColumnData& texts, std::uint32_t* numbers);
 
+  void prefetchLikely(std::uint64_t later, std::uint64_t sooner) const;
+
   KeyIndex index_;
   Buffer<Head> heads_;
   Texts texts_;

@@ -2,6 +2,8 @@
 
 #include <fmt/compile.h>
 
+#include "io/scalars.hpp"
+
 namespace iskra::io {
 namespace {
 
@@ -19,7 +21,12 @@ void appendFormatted(std::string& text, T value) {
 
 void appendNumber(std::string& text, double value) { appendFormatted(text, value); }
 void appendNumber(std::string& text, float value) { appendFormatted(text, value); }
-void appendNumber(std::string& text, std::int64_t value) { appendFormatted(text, value); }
+void appendNumber(std::string& text, std::int64_t value) {
+  std::array<char, kLongestScalar> digits{};
+  text.append(digits.data(),
+              static_cast<std::size_t>(writeInteger(digits.data(), value) - digits.data()));
+}
+
 void appendNumber(std::string& text, std::uint64_t value) { appendFormatted(text, value); }
 
 }  // namespace iskra::io

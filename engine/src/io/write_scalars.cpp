@@ -1,7 +1,11 @@
-#include <fmt/compile.h>
+#include <fmt/format.h>
 
+#include <array>
+#include <bit>
+#include <boost/endian/conversion.hpp>
 #include <charconv>
 #include <cmath>
+#include <cstring>
 
 #include "io/scalars.hpp"
 
@@ -11,11 +15,49 @@ namespace chrono = std::chrono;
 
 char* write(char* out, std::string_view text) { return std::ranges::copy(text, out).out; }
 
+constexpr std::uint64_t kHundredMillion = 100'000'000;
+constexpr std::uint64_t kZeros = 0x3030303030303030;
+
+/// The eight digits of `value` in the bytes of a word, the first the lowest.
+[[gnu::always_inline]] inline std::uint64_t digitsOf(std::uint64_t value) {
+  const std::uint64_t fours = value / 10'000 | value % 10'000 << 32;
+  const std::uint64_t hundreds = (fours * 10'486 >> 20) & 0x0000007F0000007F;
+  const std::uint64_t twos = hundreds | (fours - 100 * hundreds) << 16;
+  const std::uint64_t tens = (twos * 103 >> 10) & 0x000F000F000F000F;
+  return tens | (twos - 10 * tens) << 8;
+}
+
+/// The last `count` of those.
+char* writeDigits(char* out, std::uint64_t digits, int count) {
+  boost::endian::store_little_u64(reinterpret_cast<unsigned char*>(out),
+                                  (digits + kZeros) >> (64 - 8 * count));
+  return out + count;
+}
+
 template <int Digits>
-char* writePadded(char* out, std::uint32_t value) {
-  for (int digit = Digits; digit-- > 0; value /= 10)
-    out[digit] = static_cast<char>('0' + value % 10);
-  return out + Digits;
+char* writePadded(char* out, std::uint64_t value) {
+  if constexpr (Digits == 2) return writeDigits(out, value / 10 << 48 | value % 10 << 56, 2);
+  return writeDigits(out, digitsOf(value), Digits);
+}
+
+char* writeUnsigned(char* out, std::uint64_t value) {
+  if (value >= kHundredMillion)
+    return writePadded<8>(writeUnsigned(out, value / kHundredMillion), value % kHundredMillion);
+  const std::uint64_t digits = digitsOf(value);
+  return writeDigits(out, digits, 8 - std::countr_zero(digits | std::uint64_t{1} << 56) / 8);
+}
+
+/// The shortest decimal of a number from 0.001 to 10^7 that is not whole.
+char* writeFraction(char* out, double size) {
+  constexpr std::ptrdiff_t kPlaces = 24;
+  const auto [digits, exponent] = fmt::detail::dragonbox::to_decimal(size);
+  std::array<char, 2 * kPlaces> padded{};
+  char* end = writeDigits(padded.data(), digits / kHundredMillion / kHundredMillion << 56, 8);
+  end = writePadded<8>(writePadded<8>(end, digits / kHundredMillion % kHundredMillion),
+                       digits % kHundredMillion);
+  out = write(writeUnsigned(out, static_cast<std::uint32_t>(size)), ".");
+  std::memcpy(out, end + exponent, kPlaces);
+  return out - exponent;
 }
 
 char* writeScientific(char* out, double value) {
@@ -31,7 +73,9 @@ char* writeScientific(char* out, double value) {
 }  // namespace
 
 char* writeInteger(char* out, std::int64_t value) {
-  return fmt::format_to(out, FMT_COMPILE("{}"), value);
+  *out = '-';
+  const auto bits = static_cast<std::uint64_t>(value);
+  return writeUnsigned(out + (value < 0 ? 1 : 0), value < 0 ? 0 - bits : bits);
 }
 
 char* writeDouble(char* out, double value) {
@@ -44,8 +88,7 @@ char* writeDouble(char* out, double value) {
   // A decimal this short that reads back as the number is the shortest that does.
   constexpr std::uint32_t kScale = 10'000;
   const auto scaled = static_cast<std::int64_t>((2 * kScale * size + 1) / 2);
-  if (static_cast<double>(scaled) / kScale != size)
-    return fmt::format_to(out, FMT_COMPILE("{}"), size);
+  if (static_cast<double>(scaled) / kScale != size) return writeFraction(out, size);
   const auto fraction = static_cast<std::uint32_t>(scaled % kScale);
   const int zeros = int{fraction % 10 == 0} + int{fraction % 100 == 0} + int{fraction % 1000 == 0};
   return writePadded<4>(write(writeInteger(out, scaled / kScale), "."), fraction) - zeros;

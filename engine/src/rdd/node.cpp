@@ -8,8 +8,6 @@
 namespace iskra::detail {
 namespace {
 
-std::uint64_t hashText(std::string_view text) { return hashBytes(asBytes(text)); }
-
 std::int64_t countRows(AnyStream rows) {
   std::int64_t count = 0;
   while (const std::size_t size = rows.advance()) count += static_cast<std::int64_t>(size);

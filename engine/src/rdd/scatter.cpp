@@ -61,7 +61,16 @@ Scatter::Scatter(const Store& store, std::size_t buckets, Routes routes, Sink si
 std::byte* Scatter::newPage() {
   const std::size_t page = pagesUsed_++;
   if (page / kPagesPerSlab == slabs_.size()) slabs_.emplace_back(kPagesPerSlab * pageBytes_);
-  return slabs_[page / kPagesPerSlab].data() + page % kPagesPerSlab * pageBytes_;
+  const auto start = [&](std::size_t index) {
+    return slabs_[index / kPagesPerSlab].data() + index % kPagesPerSlab * pageBytes_;
+  };
+  // A lane fetches only what lies ahead of it in its own page.
+  constexpr std::size_t kAhead = 4;
+  if ((page + kAhead) / kPagesPerSlab < slabs_.size()) {
+    __builtin_prefetch(start(page + kAhead), 1);
+    __builtin_prefetch(start(page + kAhead) + pool::kAlignment, 1);
+  }
+  return start(page);
 }
 
 // A piece is ordered by its first source, so it must not span another rank's partition.

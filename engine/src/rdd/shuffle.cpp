@@ -113,7 +113,7 @@ int shufflePartitions(Node& stage, int requested) {
 }
 
 std::size_t bucketsPerPartition(Node& stage, int partitions) {
-  constexpr std::size_t kPerSource = 8;
+  constexpr std::size_t kPerSource = 2;
   const auto weight = static_cast<std::size_t>(heaviestParent(stage));
   const std::size_t total = std::min(kPerSource * weight, kMaxBuckets);
   return std::max<std::size_t>(1, total / static_cast<std::size_t>(partitions));

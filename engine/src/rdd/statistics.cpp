@@ -10,37 +10,56 @@ namespace {
 
 constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
 
-/// Several sums run side by side, since each addition would otherwise wait for the last.
+/// Several sums run side by side, since each addition would otherwise wait for the last. They are
+/// two vectors, because one of that width would not stay in AVX2's registers.
 constexpr std::size_t kLanes = 8;
-using Lanes [[gnu::vector_size(kLanes * sizeof(double))]] = double;
+constexpr std::size_t kHalf = kLanes / 2;
+using Lanes [[gnu::vector_size(kHalf * sizeof(double))]] = double;
 
-/// Too large for a register, so that every instruction set passes it in the same way.
-struct alignas(sizeof(Lanes)) LaneSums {
-  Lanes sum;
-  Lanes error;
+struct LaneSums {
+  Lanes first;
+  Lanes second;
 };
 
-/// Folds `step(sums, vector)` over the whole vectors in `values`.
+/// Folds `step(first, second, vector)` over the whole vectors in `values`, and gives each lane's
+/// two sums.
 template <typename Step>
-LaneSums foldLanes(std::span<const double> values, Step step) {
-  return simd::fold(values.size() / kLanes, LaneSums{},
-                    [all = values.data(), step](LaneSums sums, std::size_t i) {
-                      Lanes next;
-                      std::memcpy(&next, all + i * kLanes, sizeof next);
-                      step(sums, next);
-                      return sums;
-                    });
+std::array<std::pair<double, double>, kLanes> foldLanes(std::span<const double> values, Step step) {
+  struct alignas(sizeof(LaneSums)) Halves {
+    LaneSums low;
+    LaneSums high;
+  };
+  const Halves sums = simd::fold(values.size() / kLanes, Halves{},
+                                 [all = values.data(), step](Halves some, std::size_t i) {
+                                   const auto addTo = [&](LaneSums& half, std::size_t offset) {
+                                     Lanes next;
+                                     std::memcpy(&next, all + i * kLanes + offset, sizeof next);
+                                     step(half.first, half.second, next);
+                                   };
+                                   addTo(some.low, 0);
+                                   addTo(some.high, kHalf);
+                                   return some;
+                                 });
+  std::array<std::pair<double, double>, kLanes> lanes;
+  for (std::size_t lane = 0; lane < kHalf; ++lane) {
+    lanes[lane] = {sums.low.first[lane], sums.low.second[lane]};
+    lanes[kHalf + lane] = {sums.high.first[lane], sums.high.second[lane]};
+  }
+  return lanes;
 }
 
-/// `add(sum, x)` adds a term, to doubles and to vectors alike.
-template <typename Add>
-double sumInLanes(std::span<const double> values, Add add) {
-  const LaneSums sums =
-      foldLanes(values, [add](LaneSums& some, const Lanes& x) { add(some.sum, x); });
-  double sum = 0;
-  for (std::size_t lane = 0; lane < kLanes; ++lane) sum += sums.sum[lane];
-  for (const double value : values.last(values.size() % kLanes)) add(sum, value);
-  return sum;
+/// The sums of the values' differences from `pivot`, and of their squares.
+std::pair<double, double> deviations(std::span<const double> values, double pivot) {
+  const auto add = [pivot](auto& gaps, auto& squares, const auto& x) {
+    gaps += x - pivot;
+    squares += (x - pivot) * (x - pivot);
+  };
+  std::pair<double, double> sums;
+  for (const auto& [gaps, squares] : foldLanes(values, add))
+    sums = {sums.first + gaps, sums.second + squares};
+  for (const double value : values.last(values.size() % kLanes))
+    add(sums.first, sums.second, value);
+  return sums;
 }
 
 /// Passes on runs of a fixed length, so that rounding does not depend on where batches end.
@@ -80,10 +99,10 @@ StatCounter statsWhere(detail::Node& numbers, bool skipNan) {
 }  // namespace
 
 WideSum wideSumOf(std::span<const double> values) {
-  const LaneSums sums = foldLanes(
-      values, [](LaneSums& some, const Lanes& x) { WideSum::addTo(some.sum, some.error, x); });
+  const std::array lanes = foldLanes(
+      values, [](Lanes& sum, Lanes& error, const Lanes& x) { WideSum::addTo(sum, error, x); });
   WideSum total;
-  for (std::size_t lane = 0; lane < kLanes; ++lane) total.add({sums.sum[lane], sums.error[lane]});
+  for (const auto& [sum, error] : lanes) total.add({sum, error});
   for (const double value : values.last(values.size() % kLanes)) total.add(value);
   return total;
 }
@@ -100,12 +119,11 @@ void StatCounter::add(std::span<const double> values) {
   StatCounter run;
   run.count_ = std::ssize(values);
   run.sum_ = wideSumOf(values);
-  const double pivot = run.pivot_ = run.sum_.sum / size;
-  const double offset = run.offset_ =
-      sumInLanes(values, [=](auto& sum, const auto& x) { sum += x - pivot; }) / size;
-  run.squares_ = sumInLanes(values, [=](auto& sum, const auto& x) {
-    sum += (x - pivot - offset) * (x - pivot - offset);
-  });
+  // So close to the mean, the correction cancels no digits.
+  run.pivot_ = run.sum_.value(size);
+  const auto [gaps, squares] = deviations(values, run.pivot_);
+  run.offset_ = gaps / size;
+  run.squares_ = std::max(squares - gaps * run.offset_, 0.0);
   std::tie(run.min_, run.max_) = simd::minAndMax(values);
   if (std::isnan(run.max_)) run.min_ = kNan;
   merge(run);

@@ -77,7 +77,8 @@ LinearModel LogisticRegression::fit(const DataFrame& data) const {
   detail::Job::Stage stage(data.context().job(), "LogisticRegression",
                            static_cast<std::size_t>(set.maxIter));
   const Instances instances = Instances::of(data, columnsOf(set));
-  const Rdd<InstanceBlock> blocks = instances.blocks(1).cache();
+  const Rdd<InstanceBlock> blocks =
+      instances.blocksFor(static_cast<std::size_t>(instances.features)).cache();
   const Summary summary = Summary::of(instances, blocks, true);
   checkClasses(summary.classes, instances);
   const std::size_t classes = summary.classes.size();

@@ -117,8 +117,8 @@ double MulticlassMetrics::weighted(double (MulticlassMetrics::*metric)(std::size
 
 RegressionMetrics regressionMetrics(const DataFrame& data, const std::string& predictionCol,
                                     const std::string& labelCol, const std::string& weightCol) {
-  return RegressionMetrics(
-      scoredRows(data, numbersOf(predictionCol, "the prediction"), labelCol, weightCol));
+  return {scoredColumns(data, numbersOf(predictionCol, "the prediction"), labelCol, weightCol),
+          true};
 }
 
 BinaryClassificationEvaluator::BinaryClassificationEvaluator(const Options& options)
@@ -145,15 +145,17 @@ MulticlassClassificationEvaluator::MulticlassClassificationEvaluator(const Optio
           })) {}
 
 RegressionEvaluator::RegressionEvaluator(const Options& options)
-    : Evaluator(
-          choose<RegressionMetrics>(options.metricName,
-                                    {{"rmse", false, &RegressionMetrics::rootMeanSquaredError},
-                                     {"mse", false, &RegressionMetrics::meanSquaredError},
-                                     {"mae", false, &RegressionMetrics::meanAbsoluteError},
-                                     {"r2", true, &RegressionMetrics::r2}},
-                                    [options](const DataFrame& data) {
-                                      return regressionMetrics(data, options.predictionCol,
-                                                               options.labelCol, options.weightCol);
-                                    })) {}
+    : Evaluator(choose<RegressionMetrics>(
+          options.metricName,
+          {{"rmse", false, &RegressionMetrics::rootMeanSquaredError},
+           {"mse", false, &RegressionMetrics::meanSquaredError},
+           {"mae", false, &RegressionMetrics::meanAbsoluteError},
+           {"r2", true, &RegressionMetrics::r2}},
+          [options](const DataFrame& data) {
+            return RegressionMetrics(
+                scoredColumns(data, numbersOf(options.predictionCol, "the prediction"),
+                              options.labelCol, options.weightCol),
+                false);
+          })) {}
 
 }  // namespace iskra::ml

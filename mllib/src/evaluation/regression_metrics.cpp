@@ -1,13 +1,11 @@
 #include "iskra/mllib/evaluation/regression_metrics.hpp"
 
 #include "iskra/base/vectorized.hpp"
-#include "iskra/iskra.hpp"
+#include "iskra/frame/data_frame.hpp"
 #include "linalg/kernels.hpp"
 
 namespace iskra {
 namespace {
-
-using Weighted = std::tuple<double, double, double>;
 
 struct Sums {
   std::int64_t rows = 0;
@@ -15,79 +13,64 @@ struct Sums {
   /// Squared, absolute and squared logarithmic errors.
   std::array<WideSum, 3> errors{};
 
+  void add(const RecordBatch& batch, bool withLogarithms) {
+    const double* const p = batch[0].doubles.data();
+    const double* const y = batch[1].doubles.data();
+    const double* const w = batch[2].doubles.data();
+    const bool finite = ml::allFinite(batch[0].doubles) && ml::allFinite(batch[1].doubles);
+    for (std::size_t i = 0; !finite && i < batch.rows; ++i) {
+      if (!std::isfinite(p[i]) || !std::isfinite(y[i]))
+        fail("a row has prediction {} and label {}; drop rows that are not finite", p[i], y[i]);
+    }
+    rows += static_cast<std::int64_t>(batch.rows);
+    observations.merge(ml::momentsOf(batch[1].doubles, w));
+    Buffer<double> terms(batch.rows);
+    const auto addTerms = [&](WideSum& sum, auto term) {
+      simd::fill(terms.data(), batch.rows, term);
+      sum.add(wideSumOf(terms));
+    };
+    addTerms(errors[0], [=](std::size_t i) { return w[i] * (p[i] - y[i]) * (p[i] - y[i]); });
+    addTerms(errors[1], [=](std::size_t i) { return w[i] * std::abs(p[i] - y[i]); });
+    if (!withLogarithms) return errors[2].add(NAN);
+    simd::fill(terms.data(), batch.rows,
+               [=](std::size_t i) { return y[i] < -1 ? NAN : (1 + p[i]) / (1 + y[i]); });
+    ml::logarithm(terms);
+    addTerms(errors[2],
+             [w, logs = terms.data()](std::size_t i) { return w[i] * logs[i] * logs[i]; });
+  }
+
   void merge(const Sums& later) {
     rows += later.rows;
     observations.merge(later.observations);
     for (std::size_t i = 0; i < errors.size(); ++i) errors[i].add(later.errors[i]);
   }
+
   static auto fields(auto& self) { return std::tie(self.rows, self.observations, self.errors); }
 };
-
-/// Rows are scored in runs of a fixed length, so that rounding does not depend on where batches
-/// end.
-class Run {
- public:
-  void add(std::span<const Weighted> rows, Sums& sums) {
-    for (const auto& [predicted, observed, weight] : rows) {
-      predicted_[size_] = predicted;
-      observed_[size_] = observed;
-      weights_[size_] = weight;
-      if (++size_ == kRows) flush(sums);
-    }
-  }
-
-  void flush(Sums& sums) {
-    const std::size_t size = std::exchange(size_, 0);
-    for (Buffer<double>* column : {&predicted_, &observed_, &weights_, &terms_})
-      column->resize(size);
-    const double* const p = predicted_.data();
-    const double* const y = observed_.data();
-    const double* const w = weights_.data();
-    double* const terms = terms_.data();
-    const bool finite = ml::allFinite(predicted_) && ml::allFinite(observed_);
-    for (std::size_t i = 0; !finite && i < size; ++i) {
-      if (!std::isfinite(p[i]) || !std::isfinite(y[i]))
-        fail("a row has prediction {} and label {}; drop rows that are not finite", p[i], y[i]);
-    }
-    sums.rows += static_cast<std::int64_t>(size);
-    sums.observations.merge(ml::momentsOf(observed_, w));
-    const auto add = [&](WideSum& sum, auto term) {
-      simd::fill(terms, size, term);
-      sum.add(wideSumOf(terms_));
-    };
-    add(sums.errors[0], [=](std::size_t i) { return w[i] * (p[i] - y[i]) * (p[i] - y[i]); });
-    add(sums.errors[1], [=](std::size_t i) { return w[i] * std::abs(p[i] - y[i]); });
-    simd::fill(terms, size,
-               [=](std::size_t i) { return y[i] < -1 ? NAN : (1 + p[i]) / (1 + y[i]); });
-    ml::logarithm(terms_);
-    add(sums.errors[2], [=](std::size_t i) { return w[i] * terms[i] * terms[i]; });
-  }
-
- private:
-  static constexpr std::size_t kRows = 1024;
-  std::size_t size_ = 0;
-  Buffer<double> predicted_{kRows}, observed_{kRows}, weights_{kRows}, terms_{kRows};
-};
-
-Sums summarize(Stream<Weighted> rows) {
-  Sums sums;
-  Run run;
-  while (const Batch<Weighted> batch = rows.next()) run.add(batch, sums);
-  run.flush(sums);
-  return sums;
-}
 
 }  // namespace
 
 RegressionMetrics::RegressionMetrics(
     const Rdd<std::pair<double, double>>& predictionAndObservations)
     : RegressionMetrics(predictionAndObservations.map([](const std::pair<double, double>& row) {
-        return Weighted(row.first, row.second, 1);
+        return std::tuple(row.first, row.second, 1.0);
       })) {}
 
-RegressionMetrics::RegressionMetrics(const Rdd<Weighted>& predictionObservationAndWeights) {
-  const Sums sums = predictionObservationAndWeights.reducePartitions(
-      "RegressionMetrics", &summarize, [](Sums& a, const Sums& b) { a.merge(b); });
+RegressionMetrics::RegressionMetrics(
+    const Rdd<std::tuple<double, double, double>>& predictionObservationAndWeights)
+    : RegressionMetrics(
+          createDataFrame(predictionObservationAndWeights, {"prediction", "label", "weight"})
+              .batches(),
+          true) {}
+
+RegressionMetrics::RegressionMetrics(const Rdd<RecordBatch>& columns, bool withLogarithms) {
+  const auto summarize = [withLogarithms](Stream<RecordBatch> batches) {
+    Sums sums;
+    for (const RecordBatch& batch : batches) sums.add(batch, withLogarithms);
+    return sums;
+  };
+  const Sums sums = columns.reducePartitions("RegressionMetrics", summarize,
+                                             [](Sums& a, const Sums& b) { a.merge(b); });
   const double weight = sums.observations.weight;
   if (weight == 0) fail("there are no rows to score; check the input and the split");
   count_ = sums.rows;

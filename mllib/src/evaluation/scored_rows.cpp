@@ -20,18 +20,24 @@ void check(const RecordBatch& batch, const Names& names) {
 
 }  // namespace
 
-Rdd<Scored> scoredRows(const DataFrame& data, const Column& score, const std::string& labelCol,
-                       const std::string& weightCol) {
+Rdd<RecordBatch> scoredColumns(const DataFrame& data, const Column& score,
+                               const std::string& labelCol, const std::string& weightCol) {
   const DataFrame chosen =
       data.select({score, numbersOf(labelCol, "the label"),
                    weightCol.empty() ? lit(1.0) : numbersOf(weightCol, "the weight")});
-  const auto checked = chosen.batches().map([names = chosen.columns()](const RecordBatch& batch) {
+  return chosen.batches().map([names = chosen.columns()](const RecordBatch& batch) {
     check(batch, names);
     return batch;
   });
-  return detail::mapFrameRows(checked, [](const RecordBatch& batch, std::size_t row) {
-    return Scored{batch[0].doubles[row], batch[1].doubles[row], batch[2].doubles[row]};
-  });
+}
+
+Rdd<Scored> scoredRows(const DataFrame& data, const Column& score, const std::string& labelCol,
+                       const std::string& weightCol) {
+  return detail::mapFrameRows(
+      scoredColumns(data, score, labelCol, weightCol),
+      [](const RecordBatch& batch, std::size_t row) {
+        return Scored{batch[0].doubles[row], batch[1].doubles[row], batch[2].doubles[row]};
+      });
 }
 
 }  // namespace iskra::ml

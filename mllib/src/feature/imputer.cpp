@@ -62,8 +62,8 @@ ImputerModel Imputer::fit(const DataFrame& data) const {
     columns.push_back(present(input, options().missingValue));
   const bool byMean = options().strategy == "mean";
   std::vector<Column> averages;
-  std::ranges::transform(columns, std::back_inserter(averages),
-                         [](const Column& column) { return functions::avg(column); });
+  for (std::size_t i = 0; byMean && i < columns.size(); ++i)
+    averages.push_back(functions::avg(columns[i]));
   const Row means = byMean ? data.agg(averages).first() : Row();
   std::vector<double> surrogates;
   for (std::size_t i = 0; i < columns.size(); ++i) {

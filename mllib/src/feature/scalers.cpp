@@ -19,7 +19,8 @@ struct Affine {
 
 Summary summaryOf(const DataFrame& data, const std::string& column) {
   const Instances instances = Instances::of(data, {.features = column, .allowMissing = true});
-  Summary summary = Summary::of(instances, instances.blocks(1));
+  Summary summary =
+      Summary::of(instances, instances.blocksFor(static_cast<std::size_t>(instances.features)));
   for (std::size_t i = 0; i < summary.features.size(); ++i) {
     if (summary.features[i].weight == 0)
       fail("{} has no values to scale by; drop the column", instances.featureName(i));

@@ -33,9 +33,7 @@ class FrameBlocks {
   static Buffer<std::uint32_t> drawRows(std::int64_t position, std::size_t count, double fraction) {
     RowRandom random(kSampleSeed, position);
     Buffer<std::uint32_t> rows;
-    for (std::uint32_t row = 0; row < count; ++row) {
-      if (random.next() < fraction) rows.emplace(row);
-    }
+    SampleRate(false, fraction).draw(random, 0, count, rows);
     return rows;
   }
 
@@ -72,6 +70,17 @@ std::string Instances::featureName(std::size_t feature) const {
   return attributes ? inQuotes(attributes->at(feature).name) : fmt::format("feature {}", feature);
 }
 
+Rdd<InstanceBlock> Instances::blocksFor(std::size_t sums) const {
+  constexpr std::size_t kFewest = 8;
+  const std::size_t values =
+      static_cast<std::size_t>(rows) * std::max<std::size_t>(1, valuesPerRow);
+  const std::size_t worthwhile = std::bit_floor(std::max(kFewest, values / (2 * sums)));
+  const Rdd<InstanceBlock> all = blocks(1);
+  return std::cmp_less(worthwhile, all.getNumPartitions())
+             ? all.coalesce(static_cast<int>(worthwhile))
+             : all;
+}
+
 std::vector<ColumnPtr> denseSlots(const ColumnData& vectors) {
   if (!vectors.isSparse()) return vectors.slots;
   std::vector<Buffer<double>> columns(vectors.width, Buffer<double>(vectors.size, 0.0));
@@ -95,20 +104,22 @@ Instances Instances::of(const DataFrame& data, const InstanceColumns& columns) {
   const std::vector<std::int64_t>& offsets = data.offsets();
   const auto batches =
       chosen.batches({true, true, !columns.weight.empty(), !columns.heldOut.empty()});
-  const auto first = batches
-                         .map([](const RecordBatch& batch) {
-                           const ColumnData& vectors = batch[0];
-                           return std::pair(vectors.width, vectors.isSparse() ? vectors.rowStarts[1]
-                                                                              : vectors.width);
-                         })
-                         .take(1);
+  const auto first =
+      batches
+          .map([](const RecordBatch& batch) {
+            const ColumnData& vectors = batch[0];
+            return std::pair(vectors.width, vectors.isSparse()
+                                                ? vectors.indices.size() / vectors.size
+                                                : vectors.width);
+          })
+          .take(1);
   checkShape(offsets.back(), first.empty() ? 0 : first[0].first);
 
   const Attributes& label = chosen.schema()[1].attributes;
   Instances instances{.context = data.context(),
                       .rows = offsets.back(),
                       .features = static_cast<int>(first[0].first),
-                      .firstRowValues = first[0].second,
+                      .valuesPerRow = first[0].second,
                       .blocks = {},
                       .weighted = !columns.weight.empty(),
                       .attributes = chosen.schema()[0].attributes,

@@ -49,8 +49,8 @@ struct Instances {
   /// How many of them this rank holds.
   std::size_t localRows = 0;
   int features = 0;
-  /// The number of values that the first row stores.
-  std::size_t firstRowValues = 0;
+  /// How many values a row stores, going by the first rows.
+  std::size_t valuesPerRow = 0;
   /// Lazy. Below 1, `fraction` gives a Bernoulli sample, the same on any number of ranks. Reading
   /// them throws `Error` at a row that has another size, is not finite or weighs less than 0.
   std::function<Rdd<InstanceBlock>(double fraction)> blocks;
@@ -59,8 +59,10 @@ struct Instances {
   Attributes attributes{};
   Attribute label{};
 
-  /// Going by the first row.
-  bool isMostlyZeros() const { return 16 * firstRowValues < static_cast<std::size_t>(features); }
+  bool isMostlyZeros() const { return 16 * valuesPerRow < static_cast<std::size_t>(features); }
+
+  /// Collective: all blocks, in partitions large enough to be worth `sums` partial sums each.
+  Rdd<InstanceBlock> blocksFor(std::size_t sums) const;
 
   /// "feature 3", or the column's name in quotes.
   std::string featureName(std::size_t feature) const;

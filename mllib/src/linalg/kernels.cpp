@@ -31,43 +31,53 @@ void multiplyDense(Columns x, const double* w, std::size_t rows, double* HWY_RES
   }
 }
 
-/// sums[i + j * stride] += a[i] · b[j], for a tile whose partial sums all fit in registers.
-template <std::size_t Width>
-HWY_INLINE void addTile(Columns a, Columns b, std::size_t rows, double* sums, std::size_t stride) {
-  const auto at = [](Columns columns, std::size_t i) {
-    return columns[std::min(i, columns.size() - 1)];
-  };
+/// Calls `use(i, j, a[i] · b[j])`, for a tile whose partial sums all fit in registers.
+template <std::size_t Width, typename Use>
+HWY_INLINE void multiplyTile(Columns a, Columns b, std::size_t rows, Use use) {
+  std::array<const double*, kTile> lefts{};
+  std::array<const double*, Width> rights{};
+  for (std::size_t i = 0; i < kTile; ++i) lefts[i] = a[i < a.size() ? i : 0];
+  for (std::size_t j = 0; j < Width; ++j) rights[j] = b[j < b.size() ? j : 0];
   Lanes tile[Width][kTile];  // NOLINT(*-c-arrays): std::array would drop the vector attributes.
   for (auto& line : tile) {
     for (Lanes& lanes : line) lanes = hn::Zero(kTag);
   }
   forEachVector(rows, [&](auto load) HWY_ATTR {
-    for (std::size_t j = 0; j < Width; ++j) {
-      const Lanes right = load(at(b, j));
-      for (std::size_t i = 0; i < kTile; ++i)
-        tile[j][i] = hn::MulAdd(load(at(a, i)), right, tile[j][i]);  // NOLINT(*-c-arrays)
+    for (std::size_t i = 0; i < kTile; ++i) {
+      const Lanes left = load(lefts[i]);
+      for (std::size_t j = 0; j < Width; ++j)
+        tile[j][i] = hn::MulAdd(left, load(rights[j]), tile[j][i]);  // NOLINT(*-c-arrays)
     }
   });
+#pragma GCC unroll 4
   for (std::size_t j = 0; j < Width; ++j) {
+#pragma GCC unroll 4
     for (std::size_t i = 0; i < kTile; ++i) {
-      if (i < a.size() && j < b.size()) sums[i + j * stride] += sumOf(tile[j][i]);
+      if (i < a.size() && j < b.size()) use(i, j, sumOf(tile[j][i]));
     }
   }
 }
 
-void addDots(Columns columns, const double* r, std::size_t rows, double* sums) {
-  for (std::size_t i = 0; i < columns.size(); i += kTile)
-    addTile<1>(columns.subspan(i), {&r, 1}, rows, sums + i, 0);
+void addColumnDots(Columns columns, const double* r, std::size_t rows, double* sums) {
+  for (std::size_t first = 0; first < columns.size(); first += kTile)
+    multiplyTile<1>(columns.subspan(first), {&r, 1}, rows,
+                    [=](std::size_t i, std::size_t, double sum) { sums[first + i] += sum; });
 }
 
 // A panel of `a` stays in cache while all of `b` passes it.
 void addUpperProducts(Columns a, Columns b, std::size_t rows, double* sums) {
   constexpr std::size_t kPanelValues = 32768;
+  // Only AVX-512 has the registers for sixteen sums.
+  constexpr std::size_t kWidth = HWY_MAX_BYTES >= 64 ? 4 : 3;
   const std::size_t panel = kTile * (kPanelValues / kTile / rows + 1);
   for (std::size_t first = 0; first < a.size(); first += panel) {
-    for (std::size_t j = first; j < b.size(); j += kTile) {
-      for (std::size_t i = first; i <= j && i < first + panel; i += kTile)
-        addTile<kTile>(a.subspan(i), b.subspan(j), rows, sums + i + j * a.size(), a.size());
+    for (std::size_t left = first; left < b.size(); left += kWidth) {
+      for (std::size_t top = first; top < std::min({left + kWidth, first + panel, a.size()});
+           top += kTile)
+        multiplyTile<kWidth>(a.subspan(top), b.subspan(left), rows,
+                             [=](std::size_t i, std::size_t j, double sum) {
+                               if (top + i <= left + j) sums[triangle(left + j) + top + i] += sum;
+                             });
     }
   }
 }
@@ -120,7 +130,7 @@ namespace iskra::ml {
 namespace {
 
 HWY_EXPORT(multiplyDense);
-HWY_EXPORT(addDots);
+HWY_EXPORT(addColumnDots);
 HWY_EXPORT(addUpperProducts);
 HWY_EXPORT(scaledSum);
 HWY_EXPORT(findMoments);
@@ -131,10 +141,13 @@ std::vector<const double*> columnsOf(const ColumnData& x) {
   return columns;
 }
 
-void addSparseGram(const InstanceBlock& block, Eigen::MatrixXd& gram) {
+void addSparseGram(const InstanceBlock& block, double* sums) {
   const ColumnData& x = *block.features;
-  const Eigen::Index ones = gram.rows() - 2;
-  const Eigen::Index labels = ones + 1;
+  const auto gram = [sums](auto i, auto j) -> double& {
+    return sums[triangle(static_cast<std::size_t>(j)) + static_cast<std::size_t>(i)];
+  };
+  const std::size_t ones = x.width;
+  const std::size_t labels = ones + 1;
   const int* const indices = x.indices.data();
   const double* const values = x.doubles.data();
   for (std::size_t row = 0; row < x.size; ++row) {
@@ -169,7 +182,7 @@ Buffer<double> multiply(const ColumnData& x, std::span<const double> w, double i
 }
 
 void addTransposed(const ColumnData& x, const double* r, std::span<double> sums) {
-  if (!x.isSparse()) return HWY_DYNAMIC_DISPATCH(addDots)(columnsOf(x), r, x.size, sums.data());
+  if (!x.isSparse()) return addDots(columnsOf(x), r, x.size, sums.data());
   for (std::size_t row = 0; row < x.size; ++row) {
     x.forEachActive(row, [sums, factor = r[row]](std::size_t slot, double value) {
       sums[slot] += value * factor;
@@ -177,9 +190,14 @@ void addTransposed(const ColumnData& x, const double* r, std::span<double> sums)
   }
 }
 
+void addDots(std::span<const double* const> columns, const double* r, std::size_t size,
+             double* sums) {
+  HWY_DYNAMIC_DISPATCH(addColumnDots)(columns, r, size, sums);
+}
+
 double dot(const double* a, const double* b, std::size_t size) {
   double sum = 0;
-  HWY_DYNAMIC_DISPATCH(addDots)({&a, 1}, b, size, &sum);
+  addDots({&a, 1}, b, size, &sum);
   return sum;
 }
 
@@ -192,7 +210,7 @@ bool allFinite(const Buffer<double>& values) {
   return HWY_DYNAMIC_DISPATCH(scaledSum)(values.data(), values.size(), 0) == 0;
 }
 
-void addGram(const InstanceBlock& block, Eigen::MatrixXd& gram) {
+void addGram(const InstanceBlock& block, double* gram) {
   if (block.features->isSparse()) return addSparseGram(block, gram);
   const Buffer<double> ones(block.rows(), 1.0);
   std::vector<const double*> columns = columnsOf(*block.features);
@@ -204,7 +222,7 @@ void addGram(const InstanceBlock& block, Eigen::MatrixXd& gram) {
                        [&](std::size_t row) { return columns[i][row] * block.weight(row); });
     weighted[i] = scaled[i].data();
   }
-  HWY_DYNAMIC_DISPATCH(addUpperProducts)(columns, weighted, block.rows(), gram.data());
+  HWY_DYNAMIC_DISPATCH(addUpperProducts)(columns, weighted, block.rows(), gram);
 }
 
 Moments momentsOf(const Buffer<double>& values, const double* weights) {

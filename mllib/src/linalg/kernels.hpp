@@ -17,8 +17,18 @@ double total(const Buffer<double>& values);
 bool allFinite(const Buffer<double>& values);
 
 /// gram += Zᵀ W Z, where Z is X, then a column of ones, then the labels, and W holds the row
-/// weights. Only the upper triangle is right.
-void addGram(const InstanceBlock& block, Eigen::MatrixXd& gram);
+/// weights. `gram` is the upper triangle, column after column.
+void addGram(const InstanceBlock& block, double* gram);
+
+/// Where a column starts in such a triangle.
+constexpr std::size_t triangle(std::size_t column) { return column * (column + 1) / 2; }
+inline std::size_t gramSums(int features) {
+  return triangle(static_cast<std::size_t>(features) + 2);
+}
+
+/// sums[i] += columns[i] · r.
+void addDots(std::span<const double* const> columns, const double* r, std::size_t size,
+             double* sums);
 
 /// Weighted figures of some numbers.
 struct Moments {

@@ -4,11 +4,9 @@
 namespace iskra::ml {
 namespace {
 
-// Zero times a number is zero, but times NaN or infinity it is NaN.
 bool isUsable(const LabeledPoint& point, int features) {
-  const auto values = point.features.values();
-  const Eigen::Map<const Eigen::ArrayXd> all(values.data(), std::ssize(values));
-  return point.features.size() == features && (all * 0.0).sum() + point.label * 0.0 == 0;
+  return point.features.size() == features && point.features.allFinite() &&
+         std::isfinite(point.label);
 }
 
 [[noreturn]] void reject(const LabeledPoint& point, int features, std::int64_t position) {
@@ -130,9 +128,16 @@ Stream<InstanceBlock> toBlocks(Stream<LabeledPoint> points, int features, double
 
 Instances Instances::of(const Rdd<LabeledPoint>& points) {
   const std::int64_t rows = points.node()->offsets().back();
-  const Vector first = rows > 0 ? points.first().features : Vector();
-  const int features = first.size();
+  constexpr std::int64_t kFirstRows = 256;
+  const auto first = points
+                         .map([](const LabeledPoint& point) {
+                           return std::pair(point.features.size(), point.features.values().size());
+                         })
+                         .take(kFirstRows);
+  const int features = first.empty() ? 0 : first[0].first;
   checkShape(rows, static_cast<std::size_t>(features));
+  std::size_t values = 0;
+  for (const auto& [size, stored] : first) values += stored;
   const auto blocks = [points, features](double fraction) {
     return points.mapStream("training rows", {.needsPositions = true},
                             [=](Stream<LabeledPoint> partition, Place place) {
@@ -141,7 +146,7 @@ Instances Instances::of(const Rdd<LabeledPoint>& points) {
                             });
   };
   return {points.context(),      rows,  points.node()->localRows(), features,
-          first.values().size(), blocks};
+          values / first.size(), blocks};
 }
 
 }  // namespace iskra::ml

@@ -22,9 +22,19 @@ Summary summarize(Stream<InstanceBlock> blocks, const Instances& data, bool coun
       const double weight = block.weight(row);
       storedWeight.resize(x.width);
       sparseWeight += weight;
+      x.forEachActive(std::min(row + 2, x.size - 1), [&](std::size_t slot, double) {
+        __builtin_prefetch(&summary.features[slot].min);
+        __builtin_prefetch(&summary.features[slot].weight);
+        __builtin_prefetch(&storedWeight[slot]);
+      });
       x.forEachActive(row, [&](std::size_t slot, double value) {
         storedWeight[slot] += weight;
-        if (!std::isnan(value)) summary.features[slot].merge({weight, value, 0, value, value});
+        Moments& moments = summary.features[slot];
+        if (value == moments.min && value == moments.max) {
+          moments.weight += weight;
+        } else if (!std::isnan(value)) {
+          moments.merge({weight, value, 0, value, value});
+        }
       });
     }
     for (std::size_t row = 0; countClasses && row < x.size; ++row) {

@@ -87,6 +87,7 @@ void checkFeatures(const Vector& features, int size) {
     fail("a vector has {} features, but {} are expected; give every row the same features",
          features.size(), size);
   }
+  if (features.allFinite()) return;
   features.forEachActive([](int index, double value) {
     if (!std::isfinite(value))
       fail("feature {} is {}; drop the row or fill in a number", index, value);

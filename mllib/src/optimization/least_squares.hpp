@@ -7,6 +7,11 @@ namespace iskra::ml {
 /// Collective: Zᵀ W Z over all rows, where Z is the features, then ones, then the labels.
 Eigen::MatrixXd gramOf(const Rdd<InstanceBlock>& blocks, int features);
 
+/// Solves `matrix * x = right` for a positive definite matrix. Nothing if its smallest pivot is
+/// below `worstCondition` times its largest.
+std::optional<Eigen::VectorXd> solveSymmetric(const Eigen::MatrixXd& matrix, Eigen::VectorXd right,
+                                              double worstCondition);
+
 /// Half the squared error of a linear model, summed over rows, with its gradient. A model is its
 /// weights and then its intercept.
 struct SquaredError {

@@ -1,5 +1,6 @@
 #include "persistence/model_file.hpp"
 
+#include <boost/beast/core/detail/base64.hpp>
 #include <filesystem>
 
 #include "iskra/store/atomic_output.hpp"
@@ -7,11 +8,25 @@
 namespace iskra::ml {
 namespace {
 
-constexpr std::string_view kFormat = "iskra-model";
-constexpr int kVersion = 1;
+namespace base64 = boost::beast::detail::base64;
 
-std::string checksumOf(const std::string& model) {
-  return fmt::format("{:016x}", hashBytes(asBytes(model)));
+constexpr std::string_view kFormat = "iskra-model";
+constexpr int kVersion = 2;
+
+// The JSON library is slow on long strings, so all data stands on the last line, where it can be
+// written and cut out directly. In the model, each piece is replaced by its length.
+constexpr const char* kDataKey = "$data";
+constexpr std::string_view kDataStart = ",\n\"data\":\"";
+constexpr std::string_view kDataEnd = "\"}\n";
+
+void forEachPiece(Json& json, FunctionRef<void(Json&)> use) {
+  if (json.contains(kDataKey)) return use(json[kDataKey]);
+  if (!json.is_structured()) return;
+  for (Json& part : json) forEachPiece(part, use);
+}
+
+std::string checksumOf(std::string model, std::string_view data) {
+  return fmt::format("{:016x}", hashBytes(asBytes(model.append(data))));
 }
 
 void checkReplaceable(const std::string& path) {
@@ -43,34 +58,52 @@ Json parseShallow(const std::string& text) {
 }  // namespace
 
 void saveModel(const Context& context, const std::string& path, std::string_view kind,
-               const Json& model) {
+               FunctionRef<Json()> describe) {
   context.onRoot([&] {
     checkReplaceable(path);
+    Json model = describe();
+    std::string data;
+    forEachPiece(model, [&](Json& piece) {
+      const auto& text = piece.get_ref<const std::string&>();
+      data += text;
+      piece = text.size();
+    });
     const std::string body = model.dump();
-    writeFileAtomically(
-        path, fmt::format(R"({{"format":"{}","version":{},"kind":"{}","checksum":"{}","model":{}}})"
-                          "\n",
-                          kFormat, kVersion, kind, checksumOf(body), body));
+    const std::string head =
+        fmt::format(R"({{"format":"{}","version":{},"kind":"{}","checksum":"{}","model":{}{})",
+                    kFormat, kVersion, kind, checksumOf(body, data), body, kDataStart);
+    writeFileAtomically(path, data.insert(0, head).append(kDataEnd));
   });
 }
 
 void parseModel(const std::string& path, const std::string& text, std::string_view kind,
                 FunctionRef<void(const Json&)> read) {
-  Json file = parseShallow(text);
+  const std::size_t cut = text.ends_with(kDataEnd) ? text.find(kDataStart) : std::string::npos;
+  Json file =
+      cut != std::string::npos ? parseShallow(text.substr(0, cut) + '}') : parseShallow(text);
   const std::string name = printable(path);
   if (!file.is_object() || file["format"] != kFormat) {
     fail("{} is not an Iskra model, or is truncated; restore it or save the model again", name);
   }
-  if (file["version"] != kVersion) {
-    fail("{} has model format version {}, but this Iskra reads version {}; upgrade Iskra", name,
-         inQuotes(file["version"].dump()), kVersion);
+  if (file["version"] != 1 && file["version"] != kVersion) {
+    fail("{} has model format version {}, but this Iskra reads up to version {}; upgrade Iskra",
+         name, inQuotes(file["version"].dump()), kVersion);
   }
   if (file["kind"] != kind) {
     fail("{} holds a {}, not a \"{}\"; load it as that", name, printable(file["kind"].dump()),
          kind);
   }
   try {
-    if (file["checksum"] != checksumOf(file["model"].dump())) fail("its checksum does not match");
+    const std::string data =
+        cut != std::string::npos
+            ? text.substr(cut + kDataStart.size(),
+                          text.size() - cut - kDataStart.size() - kDataEnd.size())
+            : file.value("data", "");
+    if (file["checksum"] != checksumOf(file["model"].dump(), data))
+      fail("its checksum does not match");
+    Reader pieces(asBytes(data));
+    if (!data.empty())
+      forEachPiece(file["model"], [&](Json& piece) { piece = asText(pieces.take(piece)); });
     read(file["model"]);
   } catch (const std::exception& error) {
     fail("{} was edited or damaged ({}); restore it or save the model again", name,
@@ -86,46 +119,17 @@ int integerFrom(const Json& json) {
   return static_cast<int>(value);
 }
 
-Json toJson(const Tree& tree) {
-  Json nodes = Json::array();
-  for (const TreeNode& node : tree.nodes()) {
-    Json& entry = nodes.emplace_back(Json{
-        {"prediction", node.prediction}, {"impurity", node.impurity}, {"weight", node.weight}});
-    if (!node.classShares.empty()) entry["classShares"] = node.classShares;
-    if (node.isLeaf()) continue;
-    if (node.missingLeft) entry["missingLeft"] = true;
-    entry["feature"] = node.feature;
-    entry["gain"] = node.gain;
-    entry["left"] = node.left;
-    if (node.leftCategories.empty()) {
-      entry["threshold"] = node.threshold;
-    } else {
-      entry["leftCategories"] = node.leftCategories;
-    }
-  }
-  return {{"numFeatures", tree.numFeatures()}, {"nodes", std::move(nodes)}};
+Json bytesToJson(ByteView bytes) {
+  std::string text(base64::encoded_size(bytes.size()), '\0');
+  base64::encode(text.data(), bytes.data(), bytes.size());
+  return Json::object({{kDataKey, std::move(text)}});
 }
 
-Tree treeFrom(const Json& json) {
-  std::vector<TreeNode> nodes;
-  for (const Json& entry : json.at("nodes")) {
-    TreeNode& node = nodes.emplace_back(TreeNode{.prediction = entry.at("prediction"),
-                                                 .impurity = entry.at("impurity"),
-                                                 .weight = entry.at("weight")});
-    node.classShares = entry.value("classShares", std::vector<double>());
-    if (!entry.contains("feature")) continue;
-    node.missingLeft = entry.value("missingLeft", false);
-    node.feature = integerFrom(entry.at("feature"));
-    node.gain = entry.at("gain");
-    node.left = integerFrom(entry.at("left"));
-    if (entry.contains("threshold")) {
-      node.threshold = entry.at("threshold");
-    } else {
-      for (const Json& category : entry.at("leftCategories"))
-        node.leftCategories.push_back(integerFrom(category));
-    }
-  }
-  return {std::move(nodes), integerFrom(json.at("numFeatures"))};
+Bytes bytesFrom(const Json& json) {
+  const auto& text = json.at(kDataKey).get_ref<const std::string&>();
+  Bytes bytes(base64::decoded_size(text.size() + 3));
+  bytes.truncate(base64::decode(bytes.data(), text.data(), text.size()).first);
+  return bytes;
 }
 
 }  // namespace iskra::ml

@@ -10,9 +10,9 @@ namespace iskra::ml {
 
 using Json = nlohmann::json;
 
-/// Collective.
+/// Collective. Only rank 0 calls `describe`.
 void saveModel(const Context& context, const std::string& path, std::string_view kind,
-               const Json& model);
+               FunctionRef<Json()> describe);
 
 /// Checks the envelope of `text`, which came from `path`, and passes the model to `read`. Whatever
 /// is wrong, there or in `read`, becomes an `Error` that names the file.
@@ -30,6 +30,9 @@ auto loadModel(const std::string& path, const std::string& text, std::string_vie
 
 /// Throws `Error` for a fraction or a number out of range, which `get<int>` would let through.
 int integerFrom(const Json& json);
+
+Json bytesToJson(ByteView bytes);
+Bytes bytesFrom(const Json& json);
 
 Json toJson(const Tree& tree);
 Tree treeFrom(const Json& json);

@@ -71,9 +71,11 @@ void PipelineModel::saveState(Json& state) const {
 }
 
 void PipelineModel::save(const Context& context, const std::string& path) const {
-  Json state;
-  saveState(state);
-  saveModel(context, path, kKind, state);
+  saveModel(context, path, kKind, [&] {
+    Json state;
+    saveState(state);
+    return state;
+  });
 }
 
 PipelineModel PipelineModel::load(const Context& context, const std::string& path) {

@@ -118,7 +118,7 @@ std::optional<Row> RowScorer::score(const std::vector<Value>& values) const {
     batch.columns[i] = constantColumn(convertValue(values[i], input_[i].type), input_[i].type, 1);
   }
   for (const Step& step : steps_) {
-    if (step.keep && step.keep->evaluate(batch)->integers[0] == 0) return std::nullopt;
+    if (step.keep && !step.keep->evaluate(batch)->flag(0)) return std::nullopt;
     const RecordBatch before = batch;
     for (const auto& [index, bound] : step.columns) batch.columns[index] = bound.evaluate(before);
   }

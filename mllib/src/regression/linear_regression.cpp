@@ -45,11 +45,7 @@ std::optional<VectorXd> solveDirectly(Objective objective, const Penalty& penalt
     // A weight that has no effect stays at zero.
     hessian(i, i) += hessian(i, i) == 0 ? 1 : penalty.l2[i];
   }
-  const Eigen::LDLT<MatrixXd> factors(hessian);
-  if (factors.info() != Eigen::Success ||
-      factors.vectorD().minCoeff() < kWorstCondition * factors.vectorD().maxCoeff())
-    return std::nullopt;
-  return factors.solve(-atZero);
+  return solveSymmetric(hessian, -atZero, kWorstCondition);
 }
 
 }  // namespace
@@ -76,7 +72,8 @@ LinearModel LinearRegression::fit(const DataFrame& data) const {
   if (normal && features > kLimitForNormal)
     fail("the normal solver takes up to {} features, not {}; use l-bfgs", kLimitForNormal,
          features);
-  Rdd<InstanceBlock> blocks = instances.blocks(1).cache();
+  Rdd<InstanceBlock> blocks =
+      instances.blocksFor(normal ? gramSums(features) : static_cast<std::size_t>(features)).cache();
   const Summary summary = Summary::of(instances, blocks);
   const double weight = summary.label.weight;
   if (!std::isfinite(summary.label.squares))
@@ -89,8 +86,14 @@ LinearModel LinearRegression::fit(const DataFrame& data) const {
   const double labelSpread =
       summary.label.squares > 0 ? std::sqrt(summary.label.squares / weight) : 1;
   const double labelCentre = set.fitIntercept ? summary.label.mean : 0;
+  // A penalty on weights as they are is steepest for the narrowest features. Counting it into their
+  // spread leaves the objective the same, and lets L-BFGS reach its minimum in few steps.
+  if (!set.standardization && set.solver != "l-bfgs") {
+    const double ridge = set.regParam * (1 - set.elasticNetParam) / labelSpread;
+    spreads = (spreads.array() > 0).select((spreads.array().square() + ridge).sqrt(), 0);
+  }
   const Standardizer scaling(summary, spreads, set.fitIntercept);
-  const bool centring = set.fitIntercept && std::cmp_equal(instances.firstRowValues, features);
+  const bool centring = set.fitIntercept && std::cmp_equal(instances.valuesPerRow, features);
   if (centring) blocks = centred(blocks, scaling.centres, labelCentre);
   Standardizer onBlocks = scaling;
   if (centring) onBlocks.centres.setZero();

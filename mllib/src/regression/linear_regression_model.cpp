@@ -26,7 +26,9 @@ Rdd<double> LinearRegressionModel::predict(const Rdd<Vector>& features) const {
 }
 
 void LinearRegressionModel::save(const Context& context, const std::string& path) const {
-  ml::saveModel(context, path, kKind, {{"weights", weights_.toArray()}, {"intercept", intercept_}});
+  ml::saveModel(context, path, kKind, [&] {
+    return ml::Json{{"weights", weights_.toArray()}, {"intercept", intercept_}};
+  });
 }
 
 LinearRegressionModel LinearRegressionModel::load(const Context& context, const std::string& path) {

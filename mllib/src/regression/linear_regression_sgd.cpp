@@ -2,6 +2,7 @@
 
 #include "checks.hpp"
 #include "iskra/iskra.hpp"
+#include "linalg/kernels.hpp"
 #include "optimization/least_squares.hpp"
 
 namespace iskra {
@@ -44,7 +45,7 @@ Eigen::VectorXd startingModel(const SgdOptions& options, int features) {
 bool gramPays(const ml::Instances& data, const SgdOptions& options) {
   constexpr double kMostFeatures = 1024;
   constexpr double kProductsPerPass = 8;
-  const auto perRow = static_cast<double>(data.firstRowValues);
+  const auto perRow = static_cast<double>(data.valuesPerRow);
   const double features = data.features;
   return options.miniBatchFraction == 1 && features <= kMostFeatures &&
          perRow <= kProductsPerPass * (options.iterations + 1.0) &&
@@ -82,10 +83,11 @@ LinearRegressionModel LinearRegressionWithSGD::train(const Rdd<LabeledPoint>& da
   const auto instances = ml::Instances::of(data);
   const Eigen::VectorXd start = startingModel(options, instances.features);
 
-  const Eigen::MatrixXd gram = gramPays(instances, options)
-                                   ? ml::gramOf(instances.blocks(1), instances.features)
-                                   : Eigen::MatrixXd();
-  const auto blocks = instances.blocks(1).cache();
+  const Eigen::MatrixXd gram =
+      gramPays(instances, options)
+          ? ml::gramOf(instances.blocksFor(ml::gramSums(instances.features)), instances.features)
+          : Eigen::MatrixXd();
+  const auto blocks = instances.blocksFor(static_cast<std::size_t>(instances.features)).cache();
   const auto errorAt = [&](const Eigen::VectorXd& model, double fraction, int iteration) {
     if (gram.size() > 0) return ml::squaredError(gram, model);
     return ml::squaredError(blocks, model, fraction,

@@ -38,14 +38,14 @@ void checkFits(const Instances& data, std::size_t binBytes) {
 void readRows(const Instances& data, BinnedRows& binned,
               FunctionRef<void(const InstanceBlock&)> addBins) {
   data.blocks(1).foreachPartition([&](Stream<InstanceBlock>& blocks) {
+    binned.labels.reserve(data.localRows);
     for (const InstanceBlock& block : blocks) {
       addBins(block);
-      binned.labels.reserve(data.localRows);
       binned.labels.append(block.labels->doubles);
       if (block.weights) binned.weights.append(block.weights->doubles);
       if (block.heldOut)
         binned.heldOut.generate(block.rows(),
-                                [&](std::size_t row) { return block.heldOut->integers[row] != 0; });
+                                [&](std::size_t row) { return block.heldOut->flag(row); });
       binned.runs.emplace_back(block.firstRow, block.rows());
     }
   });

@@ -7,8 +7,19 @@
 
 namespace iskra {
 namespace {
+
 constexpr std::string_view kKind = "DecisionTreeModel";
+
+Stream<double> predictAll(Stream<Vector> rows, const Tree& tree) {
+  Buffer<double> predictions;
+  while (const Batch<Vector> batch = rows.next()) {
+    predictions.resize(batch.size());
+    tree.predict(batch, predictions.data());
+    co_yield Batch<double>(predictions);
+  }
 }
+
+}  // namespace
 
 DecisionTreeModel DecisionTree::trainRegressor(const Rdd<LabeledPoint>& data,
                                                const TreeOptions& options) {
@@ -35,16 +46,19 @@ std::string DecisionTreeModel::toDebugString() const {
 }
 
 double DecisionTreeModel::predict(const Vector& features) const {
-  checkFeatures(features, tree_->numFeatures());
-  return tree_->leafFor(features).prediction;
+  double prediction = 0;
+  tree_->predict({&features, 1}, &prediction);
+  return prediction;
 }
 
 Rdd<double> DecisionTreeModel::predict(const Rdd<Vector>& features) const {
-  return features.map([model = *this](const Vector& row) { return model.predict(row); });
+  return features.mapStream(
+      "predict", {.keepsSizes = true},
+      [tree = tree_](Stream<Vector> rows, Place) { return predictAll(std::move(rows), *tree); });
 }
 
 void DecisionTreeModel::save(const Context& context, const std::string& path) const {
-  ml::saveModel(context, path, kKind, ml::toJson(*tree_));
+  ml::saveModel(context, path, kKind, [&] { return ml::toJson(*tree_); });
 }
 
 DecisionTreeModel DecisionTreeModel::load(const Context& context, const std::string& path) {

@@ -56,8 +56,7 @@ struct Boosted {
 
 Boosted fitBoosted(const BinnedRows& data, const BoostingPlan& plan);
 
-/// The weight of each class. Throws `Error` for a label that is
-/// no class.
+/// The weight of each class. Throws `Error` for a label that is no class.
 std::vector<double> weighClasses(const BinnedRows& data, const Instances& instances);
 
 /// The rows among `eligible` that a tree is fitted to, each as often as `rate` says for its draw.

@@ -40,6 +40,11 @@ void describeNode(const std::vector<TreeNode>& nodes, const Names& names, int in
   describeNode(nodes, names, node.left + 1, indent + ' ', text);
 }
 
+inline const TreeNode* childFor(const TreeNode* nodes, const TreeNode& node,
+                                const Vector& features) {
+  return nodes + node.left + static_cast<int>(!node.goesLeft(features[node.feature]));
+}
+
 }  // namespace
 
 bool TreeNode::goesLeft(double value) const {
@@ -54,7 +59,8 @@ Tree::Tree(std::vector<TreeNode> nodes, int numFeatures)
   for (std::size_t index = 0; index < std::min(nodes_.size(), depths.size()); ++index) {
     const TreeNode& node = nodes_[index];
     if (!std::isfinite(node.prediction + node.threshold * 0) || !std::isfinite(node.impurity) ||
-        !std::isfinite(node.gain)) {
+        !std::isfinite(node.gain + node.weight * 0) ||
+        !std::ranges::all_of(node.classShares, [](double share) { return std::isfinite(share); })) {
       fail("node {} of a tree holds a number that is not finite", index);
     }
     if (node.isLeaf()) continue;
@@ -76,10 +82,25 @@ Tree::Tree(std::vector<TreeNode> nodes, int numFeatures)
 
 const TreeNode& Tree::leafFor(const Vector& features) const {
   const TreeNode* node = nodes_.data();
-  while (!node->isLeaf()) {
-    node = nodes_.data() + node->left + static_cast<int>(!node->goesLeft(features[node->feature]));
-  }
+  while (!node->isLeaf()) node = childFor(nodes_.data(), *node, features);
   return *node;
+}
+
+// Rows go down side by side, since each step has to wait for the last.
+void Tree::predict(std::span<const Vector> rows, double* predictions) const {
+  constexpr std::size_t kAbreast = 16;
+  for (std::size_t first = 0; first < rows.size(); first += kAbreast) {
+    const std::span some = rows.subspan(first, std::min(kAbreast, rows.size() - first));
+    for (const Vector& row : some) checkFeatures(row, numFeatures_);
+    std::array<const TreeNode*, kAbreast> at{};
+    at.fill(nodes_.data());
+    for (int level = 0; level < depth_; ++level) {
+      for (std::size_t i = 0; i < some.size(); ++i) {
+        if (!at[i]->isLeaf()) at[i] = childFor(nodes_.data(), *at[i], some[i]);
+      }
+    }
+    for (std::size_t i = 0; i < some.size(); ++i) predictions[first + i] = at[i]->prediction;
+  }
 }
 
 std::string Tree::describe(const Names& featureNames) const {

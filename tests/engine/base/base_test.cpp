@@ -80,6 +80,31 @@ RC_GTEST_PROP(BoundSearch, CountsLikeLowerBound,
   }
 }
 
+TEST(Keys, EveryByteOfATextCounts) {
+  for (std::size_t size = 1; size <= 2 * kShortText; ++size) {
+    const std::string text(size, 'a');
+    EXPECT_TRUE(sameText(text, std::string(size, 'a')));
+    EXPECT_NE(hashText(text), hashText(text + 'a'));
+    for (std::size_t at = 0; at < size; ++at) {
+      const std::string other = std::string(text).replace(at, 1, "b");
+      EXPECT_FALSE(sameText(text, other));
+      EXPECT_NE(hashText(text), hashText(other));
+    }
+  }
+}
+
+RC_GTEST_PROP(MinAndMax, MatchTheStandardLibrary, (std::vector<std::int64_t> values)) {
+  values.push_back(values.empty() ? 0 : values[0]);
+  const auto [least, greatest] = std::ranges::minmax(values);
+  RC_ASSERT(simd::minAndMax(values) == std::pair(least, greatest));
+  std::vector<double> numbers(values.begin(), values.end());
+  RC_ASSERT(simd::minAndMax(numbers) ==
+            std::pair(static_cast<double>(least), static_cast<double>(greatest)));
+  numbers.insert(numbers.begin(), std::nan(""));
+  RC_ASSERT(simd::minAndMax(numbers).first == static_cast<double>(least));
+  RC_ASSERT(std::isnan(simd::minAndMax(numbers).second));
+}
+
 TEST(ExactSum, LosesNothing) {
   const auto sumOf = [](std::initializer_list<double> terms) {
     ExactSum sum;

@@ -26,6 +26,13 @@ class Writer {
     if (size > 0) std::memcpy(target, source, size);
   }
 
+  /// Room for `size` bytes, to be filled at once, with `spare` more to scribble on. Null if the
+  /// window does not have it.
+  std::byte* claim(std::size_t size, std::size_t spare) {
+    if (size + spare >= static_cast<std::size_t>(end_ - cursor_)) return nullptr;
+    return std::exchange(cursor_, cursor_ + size);
+  }
+
   /// Seven bits a byte, lowest first; the high bit says that more follow.
   void writeLength(std::uint64_t length) {
     for (; length >= 0x80; length >>= 7) writeByte(static_cast<std::uint8_t>(length | 0x80));

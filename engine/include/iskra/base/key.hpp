@@ -36,6 +36,37 @@ std::uint64_t hashValue(const Values&... values) {
   return hashBytes(encoded.view());
 }
 
+inline constexpr std::size_t kShortText = 16;
+
+/// Two words that, with its size, tell a short text from any other. They take no call and, from
+/// four bytes up, no branch on the size, which could not be predicted.
+inline std::pair<std::uint64_t, std::uint64_t> wordsOfShort(std::string_view text) {
+  const std::size_t size = text.size();
+  if (size == 0) return {};
+  const auto byte = [text](std::size_t at) {
+    return std::uint64_t{static_cast<unsigned char>(text[at])};
+  };
+  if (size < 4) return {byte(0) | byte(size / 2) << 8, byte(size - 1)};
+  const auto four = [text](std::size_t at) {
+    std::uint32_t word = 0;
+    std::memcpy(&word, text.data() + at, sizeof word);
+    return std::uint64_t{word};
+  };
+  const std::size_t step = size / 8 * 4;
+  return {four(0) | four(step) << 32, four(size - 4) | four(size - 4 - step) << 32};
+}
+
+inline std::uint64_t hashText(std::string_view text) {
+  if (text.size() > kShortText) return hashBytes(asBytes(text));
+  const auto [first, second] = wordsOfShort(text);
+  return combineHashes(mixBits(first) + text.size(), second);
+}
+
+inline bool sameText(std::string_view a, std::string_view b) {
+  return a.size() == b.size() &&
+         (a.size() > kShortText ? a == b : wordsOfShort(a) == wordsOfShort(b));
+}
+
 /// A word whose unsigned order is the order of the numbers.
 template <detail::Scalar T>
 std::uint64_t orderedWord(T value) {
@@ -79,7 +110,7 @@ std::uint64_t hashKey(const K& key) {
   } else if constexpr (detail::Scalar<K>) {
     return mixBits(mixBits(orderedWord(key)));
   } else if constexpr (std::is_same_v<K, std::string>) {
-    return hashBytes(asBytes(key));
+    return hashText(key);
   } else if constexpr (detail::kIsA<K, std::optional>) {
     return key ? combineHashes(1, hashKey(*key)) : 0;
   } else if constexpr (detail::kIsA<K, std::variant>) {
@@ -129,6 +160,8 @@ template <typename K>
 bool sameKey(const K& a, const K& b) {
   if constexpr (std::is_floating_point_v<K>) {
     return compareKeys(a, b) == 0;
+  } else if constexpr (std::is_same_v<K, std::string>) {
+    return sameText(a, b);
   } else if constexpr (detail::kIsA<K, std::optional>) {
     return a && b ? sameKey(*a, *b) : !a && !b;
   } else if constexpr (detail::List<K>) {

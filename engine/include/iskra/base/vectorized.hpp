@@ -1,6 +1,8 @@
 #pragma once
 
+#include <bit>
 #include <cstddef>
+#include <cstdint>
 
 /// Plain loops, compiled for several instruction sets and run on the widest that all ranks have.
 /// The compiler keeps the order of floating-point operations, so the choice changes no result.
@@ -45,6 +47,25 @@ void fill(T* out, std::size_t count, Make make) {
     out[i] = make(i);
     return 0;
   });
+}
+
+// AVX2 cannot convert between 64-bit integers and doubles, but a sum can shift the digits into
+// place.
+inline constexpr double kUnitsLast = 0x1.8p52;
+
+/// These two are for whole numbers whose size is below 2^51.
+inline double smallToDouble(std::int64_t value) {
+  return std::bit_cast<double>(value + std::bit_cast<std::int64_t>(kUnitsLast)) - kUnitsLast;
+}
+inline std::int64_t smallToInteger(double value) {
+  return std::bit_cast<std::int64_t>(value + kUnitsLast) - std::bit_cast<std::int64_t>(kUnitsLast);
+}
+
+/// The nearest double to any integer.
+inline double toDouble(std::int64_t value) {
+  const auto shifted = static_cast<std::uint64_t>(value) ^ std::uint64_t{1} << 63;
+  const double high = smallToDouble(static_cast<std::int64_t>(shifted >> 32)) - 0x1p31;
+  return high * 0x1p32 + smallToDouble(value & 0xFFFFFFFF);
 }
 
 /// Whether `test(i)` holds for any i. It is meant for what is rare, and does not stop early.

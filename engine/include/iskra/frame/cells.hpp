@@ -40,6 +40,8 @@ template <typename T>
 T readCell(const ColumnData& column, std::size_t row) {
   if constexpr (kIsA<T, std::optional>) {
     return column.isNull(row) ? T() : T(readCell<typename T::value_type>(column, row));
+  } else if constexpr (std::is_same_v<T, bool>) {
+    return column.flag(row);
   } else if constexpr (std::is_integral_v<T>) {
     return narrowCell<T>(column.integers[row]);
   } else if constexpr (std::is_floating_point_v<T>) {

@@ -18,6 +18,8 @@ struct Bound {
   /// It can throw, so it must not see rows that a condition has ruled out.
   bool fallible = false;
   Attributes attributes{};
+  /// Null unless it is known to have this value in every row.
+  Value constant{};
 };
 
 enum class Aggregate { kCount, kCountDistinct, kSum, kAverage, kMin, kMax, kVariance, kFirst };

@@ -79,7 +79,9 @@ struct ColumnData {
   /// A bit a row, set for a null. Empty if there are none.
   Buffer<std::uint64_t> nulls{};
 
-  /// For booleans, integers, dates and timestamps.
+  /// For booleans: a bit a row, set for true. They may be given as `integers`, which `share` packs.
+  Buffer<std::uint64_t> flags{};
+  /// For integers, dates and timestamps.
   Buffer<std::int64_t> integers{};
   /// For doubles, and the values of sparse vectors.
   Buffer<double> doubles{};
@@ -105,6 +107,11 @@ struct ColumnData {
     nulls[row / 64] |= std::uint64_t{1} << (row % 64);
   }
 
+  bool flag(std::size_t row) const { return (flags[row / 64] >> (row % 64) & 1) != 0; }
+  /// Also of a boolean.
+  std::int64_t integer(std::size_t row) const {
+    return flags.empty() ? integers[row] : std::int64_t{flag(row)};
+  }
   std::string_view text(std::size_t row) const {
     return (*texts)[codes.empty() ? row : codes[row]];
   }
@@ -126,9 +133,7 @@ struct ColumnData {
   ColumnPtr toTexts() const;
 };
 
-inline ColumnPtr share(ColumnData column) {
-  return std::make_shared<const ColumnData>(std::move(column));
-}
+ColumnPtr share(ColumnData column);
 
 ColumnPtr doubleColumn(Buffer<double> values);
 ColumnPtr integerColumn(Buffer<std::int64_t> values, DataType type = DataType::kInteger);

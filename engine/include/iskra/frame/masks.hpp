@@ -11,8 +11,8 @@ namespace iskra::detail {
 using Mask = Buffer<std::uint64_t>;
 
 Mask allRows(std::size_t rows);
-/// Where a boolean column is true, and so not null.
-Mask trueRows(const ColumnData& flags);
+Mask nonZeroRows(const Buffer<std::int64_t>& values);
+Mask nonZeroRows(const Buffer<std::uint8_t>& values);
 /// Where a column of doubles is NaN.
 Mask nanRows(const ColumnData& numbers);
 /// The nulls of a column, with a word for all rows even if it has none.
@@ -65,15 +65,19 @@ void forEachRow(const Mask& mask, const Use& use) {
 Buffer<std::uint32_t> rowsOf(const Mask& mask);
 Buffer<std::uint32_t> rowRange(std::size_t first, std::size_t count);
 
-/// The bits of the given rows; empty if none of them is set.
+/// The bits of the given rows.
 Mask pickBits(const Mask& mask, RowNumbers rows);
 
 ColumnPtr withoutNulls(const ColumnPtr& column);
 
 /// A boolean column that is true in `mask`, and null in `nulls`.
-ColumnPtr booleanColumn(const Mask& mask, std::size_t rows, Mask nulls = {});
+ColumnPtr booleanColumn(Mask mask, std::size_t rows, Mask nulls = {});
+/// A boolean column with `integers` in place of its `flags`, for code that works on words.
+ColumnData withWords(const ColumnData& booleans);
 
-/// Copies the values of the rows in `mask` from one column of fixed width to another.
-void copyRows(const Mask& mask, const ColumnData& from, ColumnData& to);
+/// Gives `to` the doubles or integers of `inside` in the rows of `mask`, and those of `outside`,
+/// which may be `to` itself, in the rest.
+void chooseRows(const Mask& mask, const ColumnData& inside, const ColumnData& outside,
+                ColumnData& to);
 
 }  // namespace iskra::detail

@@ -33,6 +33,8 @@ struct HashInput {
   std::function<std::unique_ptr<Feeder>()> feeder;
   /// Scatters a bucket of what a feeder wrote.
   std::function<void(const Bucket&, Router, Scatter&)> split;
+  /// If this is set, the input is shuffled first, and all ranks then call it.
+  std::function<void()> beforeOthers{};
 };
 
 HashInput unmergedInput(std::function<void(AnyStream, Router, Scatter&)> feed,

@@ -30,6 +30,9 @@ class KeyIndex {
 
     void prefetch(std::uint64_t hash) const { __builtin_prefetch(slots + (hash & mask)); }
 
+    /// The first number that `find` would try.
+    std::uint32_t first(std::uint64_t hash) const { return slots[hash & mask]; }
+
     /// The number of the key for which `matches(id)` holds, or `kAbsent`.
     template <typename Matches>
     std::uint32_t find(std::uint64_t hash, const Matches& matches) const {

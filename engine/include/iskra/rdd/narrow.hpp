@@ -32,6 +32,19 @@ template <typename T, typename Keep>
 Batch<T> select(Batch<T> batch, Keep& keep, Buffer<std::uint32_t>& positions, Buffer<T>& kept) {
   positions.resize(batch.size());
   std::size_t count = 0;
+  if constexpr (std::is_trivially_destructible_v<T> && std::is_default_constructible_v<T> &&
+                std::is_copy_assignable_v<T> && sizeof(T) <= 16) {
+    // Such an element is as cheap to write as its position.
+    kept.resize(std::max(kept.size(), batch.size()));
+    T* const out = kept.data();
+#pragma GCC unroll 4
+    for (const T& row : batch) {
+      const bool keeps = static_cast<bool>(keep(row));
+      out[count] = row;
+      count += keeps ? 1 : 0;
+    }
+    return Batch<T>({out, count}, true);
+  }
   for (std::uint32_t i = 0; i < batch.size(); ++i) {
     positions[count] = i;
     count += keep(batch[i]) ? 1 : 0;
@@ -74,22 +87,32 @@ struct Elements<R> : ElementOf<R> {};
 template <typename R>
 concept Iterable = kIsA<R, std::optional> || std::ranges::input_range<R>;
 
-/// Every element of `expand(row)` becomes `wrap(row, element)`, however many there are.
-template <typename U, typename T, typename Expand, typename Wrap>
-Stream<U> flatMapRows(Stream<T> input, Expand expand, Wrap wrap) {
+/// Every element of `expand(row)`, however many there are. With `wrap`, it becomes `wrap(row,
+/// element)`.
+template <typename U, typename T, typename Expand, typename Wrap = std::nullptr_t>
+Stream<U> flatMapRows(Stream<T> input, Expand expand, Wrap wrap = {}) {
   using Result = std::invoke_result_t<Expand, const T&>;
   using Element = typename Elements<std::remove_cvref_t<Result>>::Type;
   // A view or a reference points into something that is not ours to take apart.
   constexpr bool kOwned = kIsA<Result, std::vector> || kIsArray<Result>;
+  const auto take = [](auto& next) {
+    if constexpr (kOwned) {
+      return Element(std::ranges::iter_move(next));
+    } else {
+      return Element(*next);
+    }
+  };
   BatchBuilder<U> out;
   std::span<const Element> holder;
   for (const T& row : input) {
     Result result = expand(row);
-    for (auto&& element : elementsOf(result, holder)) {
-      if constexpr (kOwned) {
-        out.emplace(wrap(row, Element(std::move(element))));
+    auto& elements = elementsOf(result, holder);
+    auto next = std::ranges::begin(elements);
+    for (const auto end = std::ranges::end(elements); next != end; ++next) {
+      if constexpr (std::is_null_pointer_v<Wrap>) {
+        out.construct([&] { return take(next); });
       } else {
-        out.emplace(wrap(row, Element(std::forward<decltype(element)>(element))));
+        out.construct([&] { return wrap(row, take(next)); });
       }
       if (!out.full()) continue;
       co_yield out.batch();
@@ -102,9 +125,8 @@ Stream<U> flatMapRows(Stream<T> input, Expand expand, Wrap wrap) {
 /// The elements of `transform(input)`.
 template <typename U, typename T, typename Transform>
 Stream<U> wholePartition(Stream<T> input, Transform transform) {
-  Stream<U> output = flatMapRows<U>(
-      generateRows<bool>(1, [](std::size_t) { return true; }),
-      [&](bool) { return transform(input); }, [](bool, U element) { return element; });
+  Stream<U> output = flatMapRows<U>(generateRows<bool>(1, [](std::size_t) { return true; }),
+                                    [&](bool) { return transform(input); });
   while (const Batch<U> batch = output.next()) co_yield batch;
 }
 

@@ -159,13 +159,21 @@ class BatchBuilder {
     if constexpr (kOwnsMemory) meter_.add(row);
   }
 
+  /// Appends `make()`, which is built where it stays: moving a short string costs a call.
+  template <typename Make>
+  void construct(const Make& make) {
+    rows_.generate(1, [&make](std::size_t) -> decltype(auto) { return make(); });
+    if constexpr (kOwnsMemory) meter_.add(rows_.back());
+  }
+
   /// Appends `make(0)`, `make(1)` and so on, until there are `count` or the batch is full.
   /// Returns how many it made.
   template <typename Make>
   std::size_t generate(std::size_t count, const Make& make) {
     if constexpr (kOwnsMemory) {
       std::size_t made = 0;
-      for (; made < count && !full(); ++made) emplace(make(made));
+      for (; made < count && !full(); ++made)
+        construct([&]() -> decltype(auto) { return make(made); });
       return made;
     } else {
       count = std::min(count, kBatchRows<T> - rows_.size());

@@ -105,9 +105,7 @@ auto Rdd<T>::flatMap(F f) const {
   if constexpr (detail::returnsElements<F, T>()) {
     using U = typename detail::Elements<detail::ResultOf<F, T>>::Type;
     return mapStream("flatMap", {}, [f = std::move(f)](Stream<T> rows, Place) {
-      return detail::flatMapRows<U>(
-          std::move(rows), std::cref(f),
-          [](const T&, U&& element) -> U&& { return std::move(element); });
+      return detail::flatMapRows<U>(std::move(rows), std::cref(f));
     });
   }
 }

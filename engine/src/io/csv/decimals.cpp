@@ -20,7 +20,8 @@ constexpr std::size_t kLanes = HWY_MAX_BYTES >= 64 ? 8 : HWY_MAX_BYTES >= 32 ? 4
 using Words [[gnu::vector_size(8 * kLanes)]] = Word;
 using Integers [[gnu::vector_size(8 * kLanes)]] = std::int64_t;
 using Doubles [[gnu::vector_size(8 * kLanes)]] = double;
-using Shapes [[gnu::vector_size(kLanes)]] = std::uint8_t;
+using Halves [[gnu::vector_size(8 * kLanes)]] = std::uint32_t;
+using Quarters [[gnu::vector_size(8 * kLanes)]] = std::uint16_t;
 
 constexpr Word kOnes = 0x0101010101010101;
 constexpr std::size_t kGroup = 128;
@@ -33,11 +34,31 @@ HWY_INLINE T load(const void* bytes) {
 }
 
 /// The number whose digits are the bytes of `digits`, the first the highest.
-HWY_INLINE auto numberOf(auto digits) {
+HWY_INLINE Word numberOf(Word digits) {
   digits = (digits * (1 + (10 << 8)) >> 8) & 0x00FF00FF00FF00FF;
   digits = (digits * (1 + (100 << 16)) >> 16) & 0x0000FFFF0000FFFF;
   return digits * (1 + (Word{10000} << 32)) >> 32;
 }
+
+template <typename To, typename From>
+HWY_INLINE To as(From vector) {
+  return __builtin_bit_cast(To, vector);
+}
+
+/// The same in narrow lanes, since only AVX-512 multiplies wide ones.
+HWY_INLINE Words numberOf(Words digits) {
+  const Quarters twos = as<Quarters>(digits) * (1 + (10 << 8)) >> 8;
+  const Halves fours = as<Halves>(twos) * (1 + (100 << 16)) >> 16;
+  return as<Words>(fours * as<Halves>(Words{} + 10'000)) + (as<Words>(fours) >> 32);
+}
+
+/// For numbers below 2^52.
+HWY_INLINE Doubles toDoubles(Words numbers) {
+  return as<Doubles>(numbers | as<Words>(Doubles{} + 0x1p52)) - 0x1p52;
+}
+
+/// All ones in the lanes where a comparison holds.
+HWY_INLINE Words where(Integers holds) { return as<Words>(holds); }
 
 /// 1 in each byte of `digits` that is above 9.
 HWY_INLINE auto nonDigits(auto digits) { return (((digits + kOnes * 0x76) | digits) >> 7) & kOnes; }
@@ -52,19 +73,21 @@ struct Piece {
 };
 
 /// The last `length` characters of `word`, from 0 to 8.
-HWY_INLINE Piece readPiece(Words word, Words length, Word points) {
-  const Words dropped = 32 - 4 * length;
+template <bool Fractions>
+HWY_INLINE Piece readPiece(Words word, Integers length, Word points) {
+  const Words dropped = as<Words>(32 - 4 * length);
   const Words bytes = (word ^ (kOnes * '0')) & (~Words{} << dropped << dropped);
   const Words others = nonDigits(bytes);
+  if (!Fractions) return {bytes, Words{}, others};
   const Words otherBytes = (others << 8) - others;
-  const Words before = others != 0 ? others - 1 : others;
+  const Words before = (others - 1) & ~where(others == 0);
   return {(bytes & ~before & ~otherBytes) | (bytes & before) << 8, others,
           (others & (others - 1)) | ((bytes ^ points) & otherBytes)};
 }
 
 /// The first eight bytes of some cells and, if any is longer, the last sixteen.
 struct Group {
-  std::array<Word, kGroup> lengths, heads, tails, uppers;
+  std::array<Word, kGroup> lengths, heads, tails, uppers, shapes;
 };
 
 struct Outputs {
@@ -73,54 +96,52 @@ struct Outputs {
   double* doubles;
 };
 
-template <bool Wide>
+template <bool Wide, bool Fractions>
 HWY_INLINE Words readLanes(const Group& in, std::size_t i, Word point, Outputs out) {
-  const Words zero{};
-  const auto whole = load<Words>(&in.lengths[i]);
+  const auto whole = load<Integers>(&in.lengths[i]);
   const auto first = load<Words>(&in.heads[i]);
-  const auto negative = (first & 0xFF) == '-';
-  const Words head = negative ? first >> 8 : first;
-  const Words length = negative ? whole - 1 : whole;
+  const Integers minus = (first & 0xFF) == '-';
+  const Words negative = where(minus);
+  const Words head = first >> (negative & 8);
+  const Integers length = whole + minus;
   const Word points = (point ^ '0') * kOnes;
-  const Words tail = Wide ? load<Words>(&in.tails[i]) : first << ((64 - 8 * whole) & 63);
-  const Piece low = readPiece(tail, length < 8 ? length : zero + 8, points);
+  const Words tail = Wide ? load<Words>(&in.tails[i]) : first << as<Words>((64 - 8 * whole) & 63);
+  const Integers eight = Integers{} + 8;
+  const Piece low = readPiece<Fractions>(tail,
+                                         !Wide        ? length
+                                         : length < 8 ? length
+                                                      : eight,
+                                         points);
   Piece high{};
   Words faults = low.faults;
   if constexpr (Wide) {
-    high = readPiece(load<Words>(&in.uppers[i]),
-                     length < 8    ? zero
-                     : length < 16 ? length - 8
-                                   : zero + 8,
-                     points);
-    faults |= high.faults | (low.point != 0 ? high.point : zero) | (length > 16 ? length : zero);
+    high = readPiece<Fractions>(load<Words>(&in.uppers[i]),
+                                (length < 16 ? length - 8 : eight) & (length > 8), points);
+    faults |= high.faults | (high.point & ~where(low.point == 0)) | where(length > 16);
   }
-  const Words hasPoint = (low.point | high.point) != 0 ? zero + 1 : zero;
+  const Words isWhole = where((low.point | high.point) == 0);
   // A leading zero may be followed only by the point.
-  faults |= (head & 0xFF) == '0' ? (length > 1 ? (head >> 8 & 0xFF) ^ point : zero) : zero;
-  faults |= length > hasPoint ? zero : zero + 1;
-  const Words shape = faults == 0  ? Word{kWhole} + hasPoint
-                      : whole == 0 ? zero + Word{kEmpty}
-                                   : zero + Word{kOther};
-  const auto shapes = __builtin_convertvector(shape, Shapes);
-  std::memcpy(out.shapes + i, &shapes, sizeof shapes);
-  if (out.integers == nullptr && out.doubles == nullptr) return shape;
-
-  Words size = numberOf(low.digits);
-  if constexpr (Wide)
-    size += numberOf(high.digits) * (low.point != 0 ? zero + 10'000'000 : zero + 100'000'000);
-  size = faults == 0 ? size : zero;
+  faults |= where((head & 0xFF) == '0') & where(length > 1) & ((head >> 8 & 0xFF) ^ point);
+  const Words good = where(faults == 0) & where(length > as<Integers>(isWhole + 1));
+  const Words shape = (good & (Word{kFraction} + isWhole)) |
+                      (~good & (Word{kOther} - (where(whole == 0) & (kOther - kEmpty))));
   if (out.integers != nullptr) {
-    const Words value = negative ? -size : size;
+    Words size = numberOf(low.digits);
+    if constexpr (Wide) size += numberOf(high.digits) * 100'000'000;
+    const Words value = ((size ^ negative) - negative) & good;
     std::memcpy(out.integers + i, &value, sizeof value);
-    return shape;
+  } else if (out.doubles != nullptr) {
+    Doubles size = toDoubles(numberOf(low.digits));
+    Doubles scale = toDoubles(numberOf(low.point) - isWhole);
+    if constexpr (Wide) {
+      size +=
+          toDoubles(numberOf(high.digits)) * (low.point == 0 ? Doubles{} + 1e8 : Doubles{} + 1e7);
+      scale += toDoubles(numberOf(high.point)) * 1e8;
+    }
+    // With a point both are exact, so the quotient is the nearest double.
+    const Words value = (as<Words>(size / scale) | negative << 63) & good;
+    std::memcpy(out.doubles + i, &value, sizeof value);
   }
-  Words scale = numberOf(low.point) + 1 - hasPoint;
-  if constexpr (Wide) scale += numberOf(high.point) * 100'000'000;
-  scale = faults == 0 ? (negative ? -scale : scale) : zero + 1;
-  // Both are exact, so the quotient is the nearest double.
-  const Doubles value = __builtin_convertvector(__builtin_convertvector(size, Integers), Doubles) /
-                        __builtin_convertvector(__builtin_convertvector(scale, Integers), Doubles);
-  std::memcpy(out.doubles + i, &value, sizeof value);
   return shape;
 }
 
@@ -168,12 +189,13 @@ HWY_INLINE bool readLongFraction(const char* start, const char* end, Word point,
   return nearest.power2 >= 0;
 }
 
-/// Tries the cells that the vectors could not read, and returns the union of all shapes.
-unsigned readLongFractions(const Cells cells, Word point, Outputs out) {
+/// Tries the cells of a group that the vectors did not read, and returns the union of all shapes.
+HWY_NOINLINE unsigned readLongFractions(const Cells cells, std::size_t first, std::size_t size,
+                                        Word point, Outputs out) {
   unsigned shapes = 0;
-  for (std::size_t i = 0; i < cells.size; shapes |= out.shapes[i++]) {
+  for (std::size_t i = 0; i < size; shapes |= out.shapes[i++]) {
     if (out.shapes[i] != kOther) continue;
-    const std::string_view cell = cells.bare(i);
+    const std::string_view cell = cells.bare(first + i);
     if (readLongFraction(cell.begin(), cell.end(), point,
                          out.doubles != nullptr ? out.doubles + i : nullptr))
       out.shapes[i] = kFraction;
@@ -183,52 +205,89 @@ unsigned readLongFractions(const Cells cells, Word point, Outputs out) {
 
 /// Returns whether a cell is longer than one word. Lanes past the last cell repeat it.
 template <bool Quoted, bool Wide>
-HWY_INLINE bool loadGroup(Cells cells, std::size_t first, std::size_t size, Group& group) {
+HWY_NOINLINE bool loadGroup(Cells cells, std::size_t first, std::size_t size, Group& group) {
   Word longest = 0;
+#pragma GCC unroll 4
   for (std::size_t i = 0; i < size; ++i) {
     const std::string_view cell = Quoted ? cells.bare(first + i) : cells.raw(first + i);
     const char* const start = cell.begin();
     const char* const end = cell.end();
     group.lengths[i] = static_cast<Word>(end - start);
     group.heads[i] = load<Word>(start);
-    longest = std::max(longest, group.lengths[i]);
+    longest |= group.lengths[i] + 7;
     if (!Wide) continue;
     group.tails[i] = load<Word>(end - 8);
     group.uppers[i] = load<Word>(end - 16);
   }
   for (std::size_t i = size; i % kLanes != 0; ++i) {
-    for (auto* words : {&group.lengths, &group.heads, &group.tails, &group.uppers})
-      (*words)[i] = (*words)[size - 1];
+    const auto repeat = [&](auto&... words) { ((words[i] = words[size - 1]), ...); };
+    repeat(group.lengths, group.heads);
+    if (Wide) repeat(group.tails, group.uppers);
   }
-  return longest > 8;
+  return longest >= 16;
 }
 
-template <bool Quoted>
-unsigned readAll(const Cells& cells, Word point, Outputs out) {
-  Group group{};
+template <bool Wide, bool Fractions>
+HWY_NOINLINE unsigned readGroup(Group& group, std::size_t size, Word point, Outputs out) {
   Words all{};
-  bool wide = false;
-  for (std::size_t first = 0; first < cells.size; first += kGroup) {
-    const std::size_t size = std::min(kGroup, cells.size - first);
-    const Outputs to{out.shapes + first, out.integers ? out.integers + first : nullptr,
-                     out.doubles ? out.doubles + first : nullptr};
-    wide = wide || loadGroup<Quoted, false>(cells, first, size, group);
-    if (wide) loadGroup<Quoted, true>(cells, first, size, group);
-    for (std::size_t i = 0; i < size; i += kLanes) {
-      all |= wide ? readLanes<true>(group, i, point, to) : readLanes<false>(group, i, point, to);
-    }
+  for (std::size_t i = 0; i < size; i += kLanes) {
+    const Words shape = readLanes<Wide, Fractions>(group, i, point, out);
+    std::memcpy(&group.shapes[i], &shape, sizeof shape);
+    all |= shape;
   }
   Word shapes = 0;
   for (std::size_t lane = 0; lane < kLanes; ++lane) shapes |= all[lane];
-  return wide && (shapes & kOther) != 0 ? readLongFractions(cells, point, out)
-                                        : static_cast<unsigned>(shapes);
+  if (std::has_single_bit(shapes)) {
+    std::memset(out.shapes, static_cast<int>(shapes), size);
+  } else {
+    for (std::size_t i = 0; i < size; ++i)
+      out.shapes[i] = static_cast<std::uint8_t>(group.shapes[i]);
+  }
+  return static_cast<unsigned>(shapes);
 }
 
-unsigned readColumn(const Cells& cells, char point, std::uint8_t* shapes, std::int64_t* integers,
-                    double* doubles) {
-  const Word mark = static_cast<unsigned char>(point);
-  const Outputs out{shapes, integers, doubles};
-  return cells.mayBeQuoted ? readAll<true>(cells, mark, out) : readAll<false>(cells, mark, out);
+/// Tries the simplest way that has served the column so far. Returns the union of the shapes.
+unsigned readRows(Decimals& column, std::size_t first, std::size_t size, Group& group) {
+  const Cells& cells = column.cells;
+  const Word point = static_cast<unsigned char>(column.point);
+  const Outputs to{&column.shapes[first],
+                   column.integers != nullptr ? column.integers + first : nullptr,
+                   column.doubles != nullptr ? column.doubles + first : nullptr};
+  const auto isLong = [&](std::size_t i) { return cells.bare(first + i).size() > 16; };
+  if (column.wide && column.fractions && isLong(0) && isLong(size / 2) && isLong(size - 1)) {
+    std::memset(to.shapes, kOther, size);
+    return readLongFractions(cells, first, size, point, to);
+  }
+  column.wide = column.wide || (column.quoted ? loadGroup<true, false>
+                                              : loadGroup<false, false>)(cells, first, size, group);
+  if (column.wide)
+    (column.quoted ? loadGroup<true, true> : loadGroup<false, true>)(cells, first, size, group);
+  const unsigned found =
+      (column.wide        ? column.fractions ? readGroup<true, true> : readGroup<true, false>
+              : column.fractions ? readGroup<false, true>
+                          : readGroup<false, false>)(group, size, point, to);
+  if ((found & kOther) == 0) return found;
+  const auto startsWithQuote = [](Word head) { return (head & 0xFF) == '"'; };
+  if (!column.quoted && cells.mayBeQuoted &&
+      std::any_of(group.heads.begin(), group.heads.begin() + size, startsWithQuote)) {
+    std::tie(column.quoted, column.wide) = std::pair(true, false);
+  } else if (!column.fractions && column.integers == nullptr) {
+    column.fractions = true;
+  } else {
+    return column.wide && column.fractions ? readLongFractions(cells, first, size, point, to)
+                                           : found;
+  }
+  return readRows(column, first, size, group);
+}
+
+// Some rows of all columns at a time, since neighbouring cells share their cache lines.
+void readColumns(std::span<Decimals> columns) {
+  Group group;  // NOLINT(*-member-init)
+  const std::size_t rows = columns.empty() ? 0 : columns[0].cells.size;
+  for (std::size_t first = 0; first < rows; first += kGroup) {
+    for (Decimals& column : columns)
+      column.found |= readRows(column, first, std::min(kGroup, rows - first), group);
+  }
 }
 
 }  // namespace iskra::io::csv::HWY_NAMESPACE
@@ -237,12 +296,9 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace iskra::io::csv {
 
-HWY_EXPORT(readColumn);
+HWY_EXPORT(readColumns);
 
-unsigned readDecimals(const Cells& cells, char point, std::uint8_t* shapes, std::int64_t* integers,
-                      double* doubles) {
-  return HWY_DYNAMIC_DISPATCH(readColumn)(cells, point, shapes, integers, doubles);
-}
+void readDecimals(std::span<Decimals> columns) { HWY_DYNAMIC_DISPATCH(readColumns)(columns); }
 
 }  // namespace iskra::io::csv
 #endif

@@ -111,19 +111,35 @@ void Profiler::addCell(std::string_view raw, std::int64_t line, Profile& profile
   ++(parseBoolean(text) ? profile.booleans : profile.others);
 }
 
-void Profiler::add(const RowReader& reader, std::size_t column, bool untilText, Profile& profile) {
-  constexpr std::int64_t kEnoughText = 32;
-  if (profile.plainText) return;
-  const Cells cells = reader.column(column);
-  shapes_.resize(cells.size);
-  const unsigned way =
-      profile.decimals.possible == Readings::kSecond ? Readings::kSecond : Readings::kFirst;
-  const bool onlyMoments = profile.moments > 0 && profile.numbers == 0;
-  if (onlyMoments) std::ranges::fill(shapes_, kOther);
-  const unsigned shapes = onlyMoments ? unsigned{kOther}
-                                      : readDecimals(cells, way == Readings::kFirst ? '.' : ',',
-                                                     shapes_.data(), nullptr, nullptr);
+void Profiler::add(const RowReader& reader, std::span<const Interest> interests,
+                   std::span<Profile> profiles) {
+  std::vector<std::size_t> indices;
+  std::vector<Decimals> columns;
+  for (std::size_t index = 0; index < profiles.size(); ++index) {
+    Profile& profile = profiles[index];
+    if (interests[index] == Interest::kNone || profile.plainText) continue;
+    Decimals column{reader.column(index),
+                    profile.decimals.possible == Readings::kSecond ? ',' : '.'};
+    column.fractions = profile.decimals.fractional != 0;
+    if (profile.moments > 0 && profile.numbers == 0) {
+      column.found = kOther;
+      std::ranges::fill(column.shapes, kOther);
+      addColumn(reader, column, interests[index], profile);
+    } else {
+      indices.push_back(index);
+      columns.push_back(std::move(column));
+    }
+  }
+  readDecimals(columns);
+  for (std::size_t i = 0; i < columns.size(); ++i)
+    addColumn(reader, columns[i], interests[indices[i]], profiles[indices[i]]);
+}
 
+void Profiler::addColumn(const RowReader& reader, const Decimals& column, Interest interest,
+                         Profile& profile) {
+  constexpr std::int64_t kEnoughText = 32;
+  const Cells& cells = column.cells;
+  const unsigned way = column.point == ',' ? Readings::kSecond : Readings::kFirst;
   // A plain number adds nothing new once one like it has been seen.
   const auto routine = [&] {
     const bool settled =
@@ -133,21 +149,22 @@ void Profiler::add(const RowReader& reader, std::size_t column, bool untilText, 
                                    : kEmpty | kWhole;
   };
   unsigned skipped = routine();
-  if ((shapes & ~skipped) == 0) {
-    profile.numbers += static_cast<std::int64_t>(cells.size) -
-                       ((shapes & kEmpty) != 0 ? std::ranges::count(shapes_, kEmpty) : 0);
+  if ((column.found & ~skipped) == 0) {
+    profile.numbers +=
+        static_cast<std::int64_t>(cells.size) -
+        ((column.found & kEmpty) != 0 ? std::ranges::count(column.shapes, kEmpty) : 0);
     return;
   }
   std::int64_t numbers = 0;
   for (std::size_t row = 0; row < cells.size; ++row) {
-    if ((shapes_[row] & skipped) != 0) {
-      numbers += shapes_[row] != kEmpty ? 1 : 0;
+    if ((column.shapes[row] & skipped) != 0) {
+      numbers += column.shapes[row] != kEmpty ? 1 : 0;
     } else if (profile.moments > 0 && parseIsoDate(cells.bare(row))) {
       ++profile.moments;
     } else {
       addCell(cells.raw(row), reader.lineOf(row), profile);
       skipped = routine();
-      profile.plainText = untilText && profile.others >= kEnoughText &&
+      profile.plainText = interest == Interest::kUntilText && profile.others >= kEnoughText &&
                           4 * profile.others > profile.values() + numbers;
       if (profile.plainText) break;
     }

@@ -63,21 +63,25 @@ struct Profile {
   }
 };
 
+/// How closely to look at a column. `kUntilText` allows giving up on one that is clearly text.
+enum class Interest { kNone, kUntilText, kAllCells };
+
 /// Adds chunks' cells to profiles.
 class Profiler {
  public:
   Profiler(char delimiter, std::optional<std::string> nullValue)
       : delimiter_(delimiter), nullValue_(std::move(nullValue)) {}
 
-  /// `untilText` allows giving up on a column that is clearly text.
-  void add(const RowReader& reader, std::size_t column, bool untilText, Profile& profile);
+  void add(const RowReader& reader, std::span<const Interest> interests,
+           std::span<Profile> profiles);
 
  private:
+  void addColumn(const RowReader& reader, const Decimals& column, Interest interest,
+                 Profile& profile);
   void addCell(std::string_view raw, std::int64_t line, Profile& profile);
 
   char delimiter_;
   std::optional<std::string> nullValue_;
-  Buffer<std::uint8_t> shapes_;
   std::string unescaped_;
 };
 

@@ -142,12 +142,14 @@ bool RowReader::isBlank(std::size_t start, std::size_t end) const {
 /// The usual case: every row is one line with the right number of cells.
 bool RowReader::takeRegularRows(std::size_t limit) {
   if (scan_.hasQuotedBreaks || scan_.ends.size() != scan_.breaks * width_) return false;
+  const char* const all = text();
   std::size_t start = 0;
   std::size_t taken = 0;
   rowStarts_.resize(scan_.breaks);
   for (std::size_t row = 0; row < scan_.breaks; ++row) {
     const std::size_t end = scan_.ends[(row + 1) * width_ - 1];
-    if (!isBreak(text()[end]) || isBlank(start, end)) return false;
+    const bool mayBeBlank = all[start] <= ' ' || all[start] == delimiter_;
+    if (!isBreak(all[end]) || (mayBeBlank && isBlank(start, end))) return false;
     rowStarts_[row] = static_cast<std::uint32_t>(start - 1);
     const std::size_t following = afterBreak(end);
     if (start < limit) {
@@ -205,7 +207,8 @@ Cells RowReader::column(std::size_t index) const {
           cellEnds_ + index,
           width_,
           rows(),
-          scan_.hasQuotes};
+          scan_.hasQuotes,
+          scan_.hasInnerQuotes};
 }
 
 std::vector<std::string_view> RowReader::cellsOf(std::size_t row) const {

@@ -21,10 +21,21 @@ struct Fault {
 /// A cell's text, without padding or quotes.
 struct Cell {
   /// `unescaped` holds the text if doubled quotes had to be undone.
-  Cell(std::string_view raw, std::string& unescaped);
+  Cell(std::string_view raw, std::string& unescaped, bool mayHaveInnerQuotes = true) : text(raw) {
+    const auto isPlain = [](char end) { return static_cast<signed char>(end) > ' '; };
+    if (mayHaveInnerQuotes || raw.empty() || !isPlain(raw.front()) || !isPlain(raw.back())) {
+      readAny(unescaped);
+    } else if (raw.front() == '"') {
+      text = {raw.data() + 1, raw.size() - 2};
+      quoted = true;
+    }
+  }
 
   std::string_view text;
   bool quoted = false;
+
+ private:
+  void readAny(std::string& unescaped);
 };
 
 /// A file's content in UTF-8, from `offset` on. Only a UTF-8 file can start past 0 cheaply.

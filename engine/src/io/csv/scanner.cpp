@@ -7,35 +7,36 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "base/bit_positions.hpp"
+
 HWY_BEFORE_NAMESPACE();
 namespace iskra::io::csv::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 using Bits = std::uint64_t;
 constexpr std::size_t kBlock = 64;
 
-/// A bit for each byte of a block that passes `test`.
-template <typename Test>
-HWY_INLINE Bits bitsOf(const char* block, Test test) {
+/// A bit for each byte of a block that is `wanted`.
+HWY_INLINE Bits bitsEqual(const char* block, char wanted) {
   const hn::CappedTag<std::int8_t, kBlock> d;
   Bits bits = 0;
   for (std::size_t lane = 0; lane < kBlock; lane += hn::Lanes(d)) {
     Bits some = 0;
-    hn::StoreMaskBits(d, test(d, hn::LoadU(d, reinterpret_cast<const std::int8_t*>(block) + lane)),
-                      reinterpret_cast<std::uint8_t*>(&some));
+    const auto bytes = hn::LoadU(d, reinterpret_cast<const std::int8_t*>(block) + lane);
+    hn::StoreMaskBits(d, hn::Eq(bytes, hn::Set(d, wanted)), reinterpret_cast<std::uint8_t*>(&some));
     bits |= some << lane;
   }
   return bits;
 }
 
-HWY_INLINE Bits bitsEqual(const char* block, char wanted) {
-  return bitsOf(
-      block, [wanted](auto d, auto bytes) HWY_ATTR { return hn::Eq(bytes, hn::Set(d, wanted)); });
-}
-
 /// Each bit becomes the parity of itself and those below it.
 HWY_INLINE Bits runningParity(Bits bits) {
+#if HWY_TARGET <= HWY_AVX2
+  const hn::Full128<Bits> d;
+  return hn::GetLane(hn::CLMulLower(hn::Set(d, bits), hn::Set(d, ~Bits{0})));
+#else
   for (int shift = 1; shift < 64; shift *= 2) bits ^= bits << shift;
   return bits;
+#endif
 }
 
 /// Tracks which bytes are inside quotes, from block to block.
@@ -44,33 +45,43 @@ class Quoting {
   Quoting(std::string_view text, char delimiter) : text_(text), delimiter_(delimiter) {}
 
   bool inside() const { return inside_ != 0; }
-  std::size_t opening() const { return opening_; }
-  bool broken() const { return broken_; }
+  bool hasInnerQuotes() const { return inner_ != 0; }
+
+  /// The quote that opened the cell which is open at `end`. Those after it come in pairs.
+  std::size_t openingBefore(std::size_t end) const {
+    for (;;) {
+      const std::size_t last = text_.rfind('"', end - 1);
+      end = text_.find_last_not_of('"', last) + 1;
+      if ((last - end) % 2 == 0) return end;
+    }
+  }
+
+  std::optional<std::size_t> broken() const { return broken_; }
 
   /// The bytes of the block at `base` that are inside quotes.
-  HWY_INLINE Bits advance(std::size_t base, Bits quotes, Bits separators, Bits afterSeparator,
-                          Bits valid) {
-    Bits inside = runningParity(quotes) ^ inside_;
+  HWY_INLINE Bits advance(std::size_t base, Bits quotes, Bits parity, Bits separators,
+                          Bits afterSeparator) {
+    Bits inside = parity ^ inside_;
     const auto afterClose = [&] { return (quotes & ~inside) << 1 | closedLast_; };
     // Nearly always, quotes open right after a separator or a quote, and close right before one.
     Bits checked = 0;
     while (const Bits odd = ((quotes & inside & ~afterSeparator & ~afterClose()) |
-                             (afterClose() & ~separators & ~quotes & valid)) &
+                             (afterClose() & ~separators & ~quotes)) &
                             ~checked) {
       const Bits bit = odd & (0 - odd);
       checked |= bit | (bit - 1);
-      noteOpenings(base, quotes & inside & ~afterClose() & (bit - 1));
+      inner_ = 1;
       const std::size_t at = base + static_cast<std::size_t>(std::countr_zero(bit));
       if ((quotes & bit) == 0) {
         if (closesWell(at)) continue;
-        broken_ = true;
+        broken_ = openingBefore(at - 1);
         return inside | ~(bit - 1);
       }
       if (startsCell(at)) continue;
       quotes ^= bit;
       inside = runningParity(quotes) ^ inside_;
     }
-    noteOpenings(base, quotes & inside & ~afterClose());
+    inner_ |= quotes & afterClose();
     closedLast_ = (quotes & ~inside) >> 63;
     inside_ = 0 - (inside >> 63);
     return inside;
@@ -79,11 +90,6 @@ class Quoting {
  private:
   bool isSeparator(char next) const { return next == delimiter_ || next == '\n' || next == '\r'; }
   bool isPadding(char next) const { return (next == ' ' || next == '\t') && next != delimiter_; }
-
-  HWY_INLINE void noteOpenings(std::size_t base, Bits openings) {
-    const std::size_t last = base + static_cast<std::size_t>(63 - std::countl_zero(openings | 1));
-    opening_ = std::max(opening_, last * static_cast<std::size_t>(openings != 0));
-  }
 
   bool startsCell(std::size_t at) const {
     while (at > 0 && isPadding(text_[at - 1])) --at;
@@ -96,7 +102,7 @@ class Quoting {
     std::size_t next = after;
     while (next < text_.size() && isPadding(text_[next])) ++next;
     if (next == text_.size() || isSeparator(text_[next])) return true;
-    return std::none_of(text_.begin() + opening_, text_.begin() + after,
+    return std::none_of(text_.begin() + openingBefore(after - 1), text_.begin() + after,
                         [&](char byte) { return isSeparator(byte); });
   }
 
@@ -104,75 +110,102 @@ class Quoting {
   char delimiter_;
   Bits inside_ = 0;
   Bits closedLast_ = 0;
-  std::size_t opening_ = 0;
-  bool broken_ = false;
+  Bits inner_ = 0;
+  std::optional<std::size_t> broken_;
 };
 
-// Writes past the last offset rather than branch on their number, which is hard to predict.
-HWY_INLINE std::uint32_t* appendOffsets(std::uint32_t* out, std::uint32_t base, Bits bits) {
-  std::uint32_t* const end = out + hwy::PopCount(bits);
-#if HWY_TARGET <= HWY_AVX3
-  const hn::FixedTag<std::uint32_t, 16> d;
-  for (std::uint32_t lane = 0; lane < kBlock; lane += 16) {
-    const Bits part = (bits >> lane) & 0xFFFF;
-    const auto offsets = hn::Add(hn::Iota(d, lane), hn::Set(d, base));
-    hn::StoreU(
-        hn::Compress(offsets, hn::LoadMaskBits(d, reinterpret_cast<const std::uint8_t*>(&part))), d,
-        out);
-    out += hwy::PopCount(part);
-  }
-#else
-  do {
-    for (int i = 0; i < 8; ++i, bits &= bits - 1)
-      *out++ = base + static_cast<std::uint32_t>(std::countr_zero(bits));
-  } while (bits != 0);
-#endif
-  return end;
-}
+/// The bits of a block. Each step is done for a run of blocks, since the steps of one block would
+/// wait for each other.
+struct Block {
+  Bits breaks;
+  Bits delimiters;
+  /// Those, and the second half of a CRLF.
+  Bits separators;
+  Bits quotes;
+  Bits parity;
+};
 
-void scanText(std::string_view text, char delimiter, Scan& result) {
-  result.ends.clear();
-  result.ends.resize(text.size() + kBlock);
+template <bool Returns, bool Quotes>
+void scanBlocks(std::string_view text, char delimiter, Scan& result) {
   std::uint32_t* out = result.ends.data();
   Quoting quoting(text, delimiter);
   std::size_t breakCount = 0;
   Bits lastReturn = 0;
   Bits lastSeparator = 1;
-  Bits anyQuotes = 0;
   Bits quotedBreaks = 0;
-  Bits otherBytes = 0;
-  for (std::size_t base = 0; base < text.size() && !quoting.broken(); base += kBlock) {
-    const char* const block = text.data() + base;
-    const Bits valid =
-        text.size() - base >= kBlock ? ~Bits{0} : (Bits{1} << (text.size() - base)) - 1;
-    const Bits returns = bitsEqual(block, '\r');
-    const Bits feeds = bitsEqual(block, '\n');
-    const Bits delimiters = bitsEqual(block, delimiter);
-    const Bits quotes = bitsEqual(block, '"') & valid;
-    otherBytes |=
-        bitsOf(block, [](auto d, auto bytes) HWY_ATTR { return hn::Lt(bytes, hn::Set(d, 1)); }) &
-        valid;
-    const Bits breaks = returns | (feeds & ~(returns << 1 | lastReturn));
-    lastReturn = returns >> 63;
-    Bits outside = valid;
-    const Bits separators = delimiters | returns | feeds;
-    const Bits afterSeparator = separators << 1 | std::exchange(lastSeparator, separators >> 63);
-    // After the first quote every block takes this path, which beats mispredicting it.
-    anyQuotes |= quotes;
-    if (anyQuotes != 0) {
-      outside &= ~quoting.advance(base, quotes, separators, afterSeparator, valid);
-      quotedBreaks |= breaks & valid & ~outside;
+  std::array<Block, 32> run;  // NOLINT(*-member-init)
+  for (std::size_t start = 0; start < text.size() && !quoting.broken();
+       start += run.size() * kBlock) {
+    std::size_t count = std::min(run.size(), (text.size() - start + kBlock - 1) / kBlock);
+    for (std::size_t i = 0; i < count; ++i) {
+      const char* const bytes = text.data() + start + i * kBlock;
+      const Bits returns = Returns ? bitsEqual(bytes, '\r') : 0;
+      const Bits feeds = bitsEqual(bytes, '\n');
+      Block& block = run[i];
+      block.delimiters = bitsEqual(bytes, delimiter);
+      block.breaks = returns | (feeds & ~(returns << 1 | std::exchange(lastReturn, returns >> 63)));
+      if (!Quotes) continue;
+      block.separators = block.delimiters | returns | feeds;
+      block.quotes = bitsEqual(bytes, '"');
+      block.parity = runningParity(block.quotes);
     }
-    breakCount += hwy::PopCount(breaks & outside);
-    out = appendOffsets(out, static_cast<std::uint32_t>(base), (breaks | delimiters) & outside);
+    if (const std::size_t end = start + count * kBlock; end > text.size()) {
+      const Bits valid = ~Bits{0} >> (end - text.size());
+      Block& last = run[count - 1];
+      const Bits quotes = Quotes ? last.quotes & valid : 0;
+      last = {last.breaks & valid, last.delimiters & valid, Quotes ? last.separators | ~valid : 0,
+              quotes, runningParity(quotes)};
+    }
+    for (std::size_t i = 0; Quotes && i < count; ++i) {
+      Block& block = run[i];
+      const Bits afterSeparator =
+          block.separators << 1 | std::exchange(lastSeparator, block.separators >> 63);
+      const Bits inside = quoting.advance(start + i * kBlock, block.quotes, block.parity,
+                                          block.separators, afterSeparator);
+      quotedBreaks |= block.breaks & inside;
+      block.breaks &= ~inside;
+      block.delimiters &= ~inside;
+      if (quoting.broken()) count = i + 1;
+    }
+    for (std::size_t i = 0; i < count; ++i) {
+      breakCount += hwy::PopCount(run[i].breaks);
+      out = simd::HWY_NAMESPACE::appendPositions(
+          out, static_cast<std::uint32_t>(start + i * kBlock), run[i].breaks | run[i].delimiters);
+    }
   }
+
   result.ends.truncate(static_cast<std::size_t>(out - result.ends.data()));
   result.breaks = breakCount;
   result.hasQuotedBreaks = quotedBreaks != 0;
-  result.hasQuotes = anyQuotes != 0;
-  result.hasOtherBytes = otherBytes != 0;
-  result.brokenQuote = quoting.broken() ? std::optional(quoting.opening()) : std::nullopt;
-  result.openQuote = quoting.inside() ? std::optional(quoting.opening()) : std::nullopt;
+  result.hasInnerQuotes = quoting.hasInnerQuotes();
+  result.brokenQuote = quoting.broken();
+  result.openQuote = quoting.inside() && !quoting.broken()
+                         ? std::optional(quoting.openingBefore(text.size()))
+                         : std::nullopt;
+}
+
+// A quick pass first finds what the real one need not look for.
+void scanText(std::string_view text, char delimiter, Scan& result) {
+  result.ends.clear();
+  result.ends.resize(text.size() + kBlock);
+  const hn::CappedTag<std::int8_t, kBlock> d;
+  const auto* const bytes = reinterpret_cast<const std::int8_t*>(text.data());
+  auto least = hn::Set(d, 1);
+  auto returns = hn::FirstN(d, 0);
+  auto quotes = returns;
+  const auto note = [&](auto some) HWY_ATTR {
+    least = hn::Min(least, some);
+    returns = hn::Or(returns, hn::Eq(some, hn::Set(d, '\r')));
+    quotes = hn::Or(quotes, hn::Eq(some, hn::Set(d, '"')));
+  };
+  std::size_t i = 0;
+  for (; i + hn::Lanes(d) <= text.size(); i += hn::Lanes(d)) note(hn::LoadU(d, bytes + i));
+  note(hn::IfThenElse(hn::FirstN(d, text.size() - i), hn::LoadU(d, bytes + i), hn::Set(d, 1)));
+  result.hasOtherBytes = !hn::AllTrue(d, hn::Eq(least, hn::Set(d, 1)));
+  result.hasQuotes = !hn::AllFalse(d, quotes);
+  (hn::AllFalse(d, returns) ? result.hasQuotes ? scanBlocks<false, true> : scanBlocks<false, false>
+   : result.hasQuotes ? scanBlocks<true, true>
+                            : scanBlocks<true, false>)(text, delimiter, result);
 }
 
 }  // namespace iskra::io::csv::HWY_NAMESPACE

@@ -18,6 +18,8 @@ struct Scan {
   std::size_t breaks = 0;
   bool hasQuotedBreaks = false;
   bool hasQuotes = false;
+  /// Unless this is set, quotes only ever start and end a cell.
+  bool hasInnerQuotes = false;
   /// Has bytes past ASCII, or zeros.
   bool hasOtherBytes = false;
   /// The last opening quote, if the text ends before it closes.
@@ -40,6 +42,7 @@ struct Cells {
   std::size_t endStride;
   std::size_t size;
   bool mayBeQuoted;
+  bool mayHaveInnerQuotes;
 
   /// Offsets wrap around, so that a cell can start at 0.
   std::uint32_t start(std::size_t i) const { return starts[i * startStride] + 1; }
@@ -56,11 +59,27 @@ struct Cells {
 /// What `readDecimals` found in a cell.
 enum Shape : std::uint8_t { kWhole = 1, kFraction = 2, kEmpty = 4, kOther = 8 };
 
-/// Reads the cells that are an optional minus and up to 16 digits and `point`, and most longer
-/// fractions, with no leading zero. Fills `shapes` and whichever of `integers` and `doubles` is not
-/// null, and returns the union of the shapes. The number of an empty cell is zero. The outputs must
-/// be whole `Buffer`s, whose last cache line is written too.
-unsigned readDecimals(const Cells& cells, char point, std::uint8_t* shapes, std::int64_t* integers,
-                      double* doubles);
+/// One column for `readDecimals`.
+struct Decimals {
+  Cells cells;
+  char point;
+  /// At most one of these. It must be a whole `Buffer`, whose last cache line is written too.
+  std::int64_t* integers = nullptr;
+  double* doubles = nullptr;
+
+  /// Each cell's shape, and their union.
+  Buffer<std::uint8_t> shapes = Buffer<std::uint8_t>(cells.size);
+  unsigned found = 0;
+
+  // What its cells have needed so far.
+  bool wide = false;
+  bool quoted = false;
+  bool fractions = doubles != nullptr;
+};
+
+/// Reads the cells that are an optional minus and up to 16 digits and a point, and most longer
+/// fractions, with no leading zero. For `integers`, a fraction is `kOther`. The number of an empty
+/// cell is zero. The columns are of the same rows.
+void readDecimals(std::span<Decimals> columns);
 
 }  // namespace iskra::io::csv

@@ -98,11 +98,7 @@ class Surveyor {
       while (reader.next()) {
         extent.rows += static_cast<std::int64_t>(reader.rows());
         extent.totalLine = totalLineOf(reader);
-        for (std::size_t column = 0; column < profiles.size(); ++column) {
-          if (interests_[column] == Interest::kNone) continue;
-          profiler.add(reader, column, interests_[column] == Interest::kUntilText,
-                       profiles[column]);
-        }
+        profiler.add(reader, interests_, profiles);
       }
     } catch (const Fault& fault) {
       extent.fault = fault;

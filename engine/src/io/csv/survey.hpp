@@ -1,6 +1,7 @@
 #pragma once
 
 #include "io/csv/dialect.hpp"
+#include "io/csv/kept_texts.hpp"
 #include "io/csv/profile.hpp"
 
 namespace iskra::io::csv {
@@ -30,15 +31,13 @@ struct Table {
   std::vector<std::string> names;
   std::string encoding;
   std::optional<std::string> nullValue;
+  std::shared_ptr<KeptTexts> texts;
 
   RowReader open(std::size_t file, std::uint64_t begin, std::uint64_t end) const {
-    return {openText(files[file], encoding, begin), begin, end, dialects[file].delimiter,
+    return {texts->open(files[file], encoding, begin), begin, end, dialects[file].delimiter,
             names.size()};
   }
 };
-
-/// How closely to look at a column.
-enum class Interest { kNone, kUntilText, kAllCells };
 
 /// What one pass over all files shows: exactly where rows start, and what the columns hold.
 struct Survey {

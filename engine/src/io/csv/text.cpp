@@ -109,7 +109,8 @@ std::int64_t countLineBreaks(std::string_view text) {
   return count;
 }
 
-Cell::Cell(std::string_view raw, std::string& unescaped) : text(trimSpaces(raw)) {
+void Cell::readAny(std::string& unescaped) {
+  text = trimSpaces(text);
   if (text.size() < 2 || text.front() != '"' || text.back() != '"') return;
   const std::string_view inner = text.substr(1, text.size() - 2);
   if (inner.find('"') != std::string_view::npos) {

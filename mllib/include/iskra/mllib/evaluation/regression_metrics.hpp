@@ -4,6 +4,8 @@
 
 namespace iskra {
 
+struct RecordBatch;
+
 /// How far predictions are from observations.
 class RegressionMetrics {
  public:
@@ -11,6 +13,8 @@ class RegressionMetrics {
   explicit RegressionMetrics(const Rdd<std::pair<double, double>>& predictionAndObservations);
   explicit RegressionMetrics(
       const Rdd<std::tuple<double, double, double>>& predictionObservationAndWeights);
+  /// The same three as columns of doubles. The logarithmic error is NaN unless it is asked for.
+  RegressionMetrics(const Rdd<RecordBatch>& columns, bool withLogarithms);
 
   std::int64_t count() const { return count_; }
   double meanSquaredError() const { return squaredError_; }

@@ -48,6 +48,8 @@ class Vector {
   /// Throws `Error` if the sizes differ.
   double dot(const Vector& other) const;
   int numNonzeros() const;
+  // Zero times a number is zero, but times NaN or infinity it is NaN.
+  bool allFinite() const { return (values_.array() * 0.0).sum() == 0; }
   Eigen::VectorXd toEigen() const;
   std::vector<double> toArray() const;
 

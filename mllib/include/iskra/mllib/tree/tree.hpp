@@ -55,6 +55,9 @@ class Tree {
   /// `features` must have the right size.
   const TreeNode& leafFor(const Vector& features) const;
 
+  /// The prediction of each row's leaf. Throws `Error` for a row of another size, or not finite.
+  void predict(std::span<const Vector> rows, double* predictions) const;
+
   /// The rules, indented, as Spark prints them.
   std::string describe(const std::vector<std::string>& featureNames = {}) const;
 
