@@ -6,7 +6,7 @@ FROM ${BASE} AS runtime
 RUN apt-get update -qq \
  && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
       openmpi-bin openssh-server libboost-serialization1.81.0 libfmt9 libhwy1 libisal2 \
-      libxxhash0 libzstd1 zlib1g \
+      libsimdjson14 libxxhash0 libzstd1 zlib1g \
  && rm -rf /etc/ssh/ssh_host_* /var/lib/apt/lists/*
 
 FROM runtime AS build

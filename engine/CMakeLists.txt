@@ -6,4 +6,4 @@ target_include_directories(iskra_engine SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR})
 target_link_libraries(iskra_engine
   PUBLIC Boost::serialization fmt::fmt
   PRIVATE MPI::MPI_CXX Threads::Threads hwy::hwy_contrib ZLIB::ZLIB zstd::libzstd_shared
-          PkgConfig::isal $<BUILD_INTERFACE:PkgConfig::xxHash>)
+          PkgConfig::isal simdjson::simdjson $<BUILD_INTERFACE:PkgConfig::xxHash>)

@@ -21,6 +21,9 @@ void timeKeyed(const Bench& bench, const DataFrame& orders) {
   time("group-text", [&] { return orders.groupBy("tag").agg(figures); });
   time("group-notes", [&] { return orders.groupBy("note").agg(figures); });
   time("group-two", [&] { return orders.groupBy({"day", "qty"}).agg({sum("price"), count()}); });
+  time("group-double", [&] { return orders.groupBy("price").agg({sum("qty"), count()}); });
+  time("group-extremes", [&] { return orders.groupBy("tag").agg({min("note"), max("day")}); });
+  time("distinct-wide", [&] { return orders.drop("id").distinct(); });
   time("countDistinct", [&] { return orders.groupBy("qty").agg({countDistinct("key")}); });
   time("distinct", [&] { return orders.select({"tag", "qty"}).distinct(); });
   time("dropDuplicates", [&] { return orders.dropDuplicates({"key"}); });
@@ -49,6 +52,18 @@ void timeKeyed(const Bench& bench, const DataFrame& orders) {
       },
       true);
   time(
+      "sort-mixed",
+      [&] {
+        return orders.select({"key", "tag", "id"}).orderBy({"tag", "key"});
+      },
+      true);
+  time(
+      "sort-doubles",
+      [&] {
+        return orders.select({col("key"), (col("id") % 9973 / 7).alias("x")}).orderBy({"x", "key"});
+      },
+      true);
+  time(
       "top", [&] { return orders.select({"price"}).orderBy(desc("price")).limit(100); }, true);
 
   const DataFrame lookup = orders.select({col("id").alias("key"), col("qty").alias("other")});
@@ -62,6 +77,12 @@ void timeKeyed(const Bench& bench, const DataFrame& orders) {
   if (bench.wants("frame.join-small")) materialized(tags);
   time("join-small", [&] { return orders.join(tags, {"tag"}); });
 
+  const DataFrame notes = orders.groupBy("note").count();
+  if (bench.wants("frame.join-text")) materialized(notes);
+  time("join-text", [&] { return orders.select({"note", "id"}).join(notes, {"note"}); });
+  time("filter-text", [&] {
+    return orders.filter(col("tag").isin({"tag-7", "tag-70", "tag-700"}) || col("note") < "b");
+  });
   time("filter", [&] { return orders.filter(col("qty") < 20 && col("price") > 30); });
   time("dropna", [&] { return orders.dropna(); });
   time("sample", [&] { return orders.sample(false, 0.3); });
@@ -149,6 +170,10 @@ void timeExpressions(const Bench& bench) {
       {"when",
        {when(qty < 10, price).when(qty < 30, price * 2).otherwise(0.0), coalesce({price, lit(1.0)}),
         greatest({key, qty}), least({key, qty})}},
+      {"when-text",
+       {when(qty < 10, "few").when(qty < 30, "some").otherwise("many"),
+        when(price > 30, col("tag")).otherwise(col("note"))}},
+      {"double-to-text", {price.cast("string")}},
       {"math", {sqrt(price), log(price), exp(price / 1000), pow(price, 1.5), abs(price - 40)}},
       {"trigonometry", {sin(price), cos(price), atan2(price, qty)}},
       {"rounding", {round(price, 1), floor(price), ceil(price), signum(price - 40)}},

@@ -62,6 +62,13 @@ def categories(rng: Any, rows: int, fields: int) -> Any:
     return pl.DataFrame(columns | {"label": (score + rng.logistic(size=rows) > 0).astype(int)})
 
 
+def thrice(make: Callable[[int], Any]) -> Any:
+    """Three columns of one kind of cell."""
+    return pl.DataFrame({name: make(1_000_000) for name in "abc"})
+
+
+PLACES = pl.Series(["Łódź", "Kraków", "Zürich", "北京", "São Paulo", "Київ"])
+
 TABLES: dict[str, Callable[[Any], Any]] = {
     "orders": orders,
     "orders-1k": lambda rng: orders(rng, 1000),
@@ -72,6 +79,16 @@ TABLES: dict[str, Callable[[Any], Any]] = {
     "sorted": lambda rng: orders(rng, shape="sorted"),
     "quoted": orders,
     "gzip": lambda rng: orders(rng, 1_000_000),
+    "booleans": lambda rng: thrice(lambda rows: rng.random(rows) < 0.5),
+    "long-ids": lambda rng: thrice(lambda rows: rng.integers(10**17, 9 * 10**18, rows)),
+    "exponents": lambda rng: thrice(lambda rows: np.char.mod("%.6e", rng.normal(size=rows))),
+    "accents": lambda rng: thrice(
+        lambda rows: PLACES[rng.integers(0, len(PLACES), rows)]
+        + pl.Series(rng.integers(0, rows, rows)).cast(pl.String)
+    ),
+    "times": lambda rng: thrice(
+        lambda rows: pl.from_epoch(pl.Series(rng.integers(0, 2**31, rows))).dt.strftime("%F %T")
+    ),
     "points": points,
     "points-1k": lambda rng: points(rng, 1000),
     "points-100k": lambda rng: points(rng, 100_000),

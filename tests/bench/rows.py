@@ -28,11 +28,12 @@ JOBS = {
             "frame", "sort-wide sort-text sort-two top join-left join-full join-semi join-anti"
         ),
         *family("frame", "join-small dropna sample randomSplit withRowNumber union describe"),
-        *family("frame", "quantiles collect"),
+        *family("frame", "quantiles collect group-double group-extremes distinct-wide"),
+        *family("frame", "sort-mixed sort-doubles join-text filter-text"),
         *family(
             "column", "arithmetic logic when math trigonometry rounding to-text from-text case"
         ),
-        *family("column", "pieces search concat dates udf fillna replace"),
+        *family("column", "pieces search concat dates udf fillna replace when-text double-to-text"),
         *family(
             "rdd", "textFile text-reduceByKey text-sortByKey text-wordCount map filter flatMap"
         ),
@@ -56,6 +57,7 @@ JOBS = {
     "sorted": KEYED,
     "quoted": ["csv.read"],
     "gzip": ["csv.read"],
+    **{name: ["csv.read"] for name in ("booleans", "long-ids", "exponents", "accents", "times")},
     "points": [
         *LEARNERS,
         *family("learn", "lasso tree-16 forest-regressor gbt-regressor gbt-spark cross-validation"),

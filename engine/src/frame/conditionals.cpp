@@ -23,8 +23,12 @@ class Patchwork {
   ColumnPtr finish() const {
     if (pieces_.empty()) return constantColumn(null, type_, rows_);
     if (pieces_.size() == 1 && !anyRow(open_)) return pieces_[0].second;
-    if (type_ == DataType::kString || type_ == DataType::kVector) return finishByRow();
+    if (type_ == DataType::kVector) return finishVectors();
     ColumnData result{.type = type_, .size = rows_, .nulls = open_};
+    for (const auto& [rows, piece] : pieces_) {
+      if (piece->hasNulls()) result.nulls = result.nulls | (rows & piece->nulls);
+    }
+    if (type_ == DataType::kString) return finishTexts(std::move(result));
     if (type_ == DataType::kBoolean) result.flags.assign(open_.size(), 0);
     const ColumnData* earlier = pieces_[0].second.get();
     for (const auto& [rows, piece] : pieces_) {
@@ -33,13 +37,43 @@ class Patchwork {
       } else if (&rows != &pieces_[0].first || pieces_.size() == 1) {
         chooseRows(rows, *piece, *std::exchange(earlier, &result), result);
       }
-      if (piece->hasNulls()) result.nulls = result.nulls | (rows & piece->nulls);
     }
     return finishColumn(std::move(result));
   }
 
  private:
-  ColumnPtr finishByRow() const {
+  ColumnPtr finishTexts(ColumnData result) const {
+    if (!anyRow(result.nulls)) result.nulls = {};
+    std::size_t distinct = 0;
+    for (const auto& [rows, piece] : pieces_) distinct += piece->texts->size();
+    // Each row's text is copied from where it is, or else all dictionaries are joined.
+    const bool coded = distinct <= rows_ / 2;
+    Buffer<std::pair<std::string_view, const char*>> sources(coded ? 0 : rows_);
+    Texts texts;
+    if (coded) {
+      texts.add({});
+      result.codes.assign(rows_, 0);
+    }
+    std::size_t bytes = Texts::kSlack;
+    for (const auto& [rows, piece] : pieces_) {
+      const ColumnData& from = *piece;
+      if (!coded) {
+        forEachRow(rows, [&](std::size_t row) {
+          bytes += (sources[row] = {from.text(row), from.texts->limit()}).first.size();
+        });
+        continue;
+      }
+      forEachRow(rows, [first = static_cast<std::uint32_t>(texts.size()), out = result.codes.data(),
+                        in = from.codes.data()](std::size_t row) { out[row] = first + in[row]; });
+      for (std::size_t code = 0; code < from.texts->size(); ++code) texts.add((*from.texts)[code]);
+    }
+    texts.reserve(sources.size(), bytes);
+    for (const auto& [text, limit] : sources) texts.add(text, limit);
+    result.texts = std::make_shared<const Texts>(std::move(texts));
+    return share(std::move(result));
+  }
+
+  ColumnPtr finishVectors() const {
     Buffer<const ColumnData*> sources(rows_, nullptr);
     for (const auto& [rows, piece] : pieces_)
       forEachRow(rows, [&, source = piece.get()](std::size_t row) { sources[row] = source; });

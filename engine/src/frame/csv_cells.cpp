@@ -9,6 +9,21 @@ using io::csv::Cell;
 using io::csv::Cells;
 using NullValue = std::optional<std::string>;
 
+/// The fast path for booleans, dates and times.
+bool convertPlain(std::string_view text, const CsvColumn& how, std::size_t row,
+                  ColumnData& column) {
+  if (how.type == kBoolean) {
+    const auto value = io::parseBoolean(text);
+    if (value) column.integers[row] = std::int64_t{*value};
+    return value.has_value();
+  }
+  const auto moment = isNumeric(how.type) ? std::nullopt : io::parseFixedMoment(text, how.dayFirst);
+  if (moment)
+    column.integers[row] =
+        how.type == kDate ? Timestamp{moment->micros}.date().days : moment->micros;
+  return moment.has_value();
+}
+
 /// For the cells that no fast path took. False if the text is not of the column's type.
 bool convertText(std::string_view text, const CsvColumn& how, std::size_t row, ColumnData& column) {
   if (how.type == kBoolean) {
@@ -48,17 +63,24 @@ ColumnPtr convertFixed(const io::csv::Decimals& read, const CsvColumn& how,
                             : io::csv::kWhole | io::csv::kFraction;
   if ((read.found & ~done) == 0) return share(std::move(column));
   std::string unescaped;
+  // The last text that meant null.
+  std::string marker = nullValue.value_or("");
+  const auto setNull = [&](std::size_t row) {
+    how.type == kDouble ? void(column.doubles[row] = 0) : void(column.integers[row] = 0);
+    column.setNull(row);
+  };
   for (std::size_t row = 0; row < cells.size; ++row) {
     if ((shapes[row] & done) != 0) continue;
     if (shapes[row] == io::csv::kEmpty) {
       column.setNull(row);
       continue;
     }
-    if (const auto days =
-            how.type == kDate && !nullValue ? io::parseIsoDate(cells.bare(row)) : std::nullopt) {
-      column.integers[row] = *days;
+    const std::string_view bare = cells.bare(row);
+    if (!marker.empty() && sameText(bare, marker)) {
+      setNull(row);
       continue;
     }
+    if (convertPlain(bare, how, row, column)) continue;
     const std::string_view text = io::trimSpaces(Cell(cells.raw(row), unescaped).text);
     if (text != nullValue && convertText(text, how, row, column)) continue;
     if (!text.empty() && text != nullValue && !io::isMissingMarker(text)) {
@@ -67,26 +89,34 @@ ColumnPtr convertFixed(const io::csv::Decimals& read, const CsvColumn& how,
                                        "value, or read the column as a string",
                                        inQuotes(text), typeName(how.type))};
     }
-    how.type == kDouble ? void(column.doubles[row] = 0) : void(column.integers[row] = 0);
-    column.setNull(row);
+    if (!nullValue) marker = text;
+    setNull(row);
   }
   return share(std::move(column));
 }
 
 /// Gives up, returning false, once too many of the cells are different for a dictionary to pay.
-bool findDistinct(const Cells& cells, Buffer<std::uint32_t>& codes,
+bool findDistinct(const Cells cells, Buffer<std::uint32_t>& codes,
                   Buffer<std::uint32_t>& firstRows) {
   constexpr std::size_t kTrialRows = 256;
+  constexpr std::size_t kLongText = 100;
   KeyIndex index;
   index.clear(kTrialRows);
   Buffer<std::string_view> distinct;
   codes.resize(cells.size);
+  // Some hashes at a time, since each takes long.
+  std::array<std::uint64_t, 32> hashes{};
   for (std::uint32_t row = 0; row < cells.size; ++row) {
+    for (std::size_t i = 0;
+         row % hashes.size() == 0 && i < std::min(hashes.size(), cells.size - row); ++i)
+      hashes[i] = hashText(cells.raw(row + i));
     const std::string_view raw = cells.raw(row);
-    const std::uint64_t hash = hashText(raw);
+    const std::uint64_t hash = hashes[row % hashes.size()];
     codes[row] =
         index.view().find(hash, [&](std::uint32_t code) { return sameText(distinct[code], raw); });
     if (codes[row] != KeyIndex::kAbsent) continue;
+    // Long texts that have never come again are prose.
+    if (distinct.size() == row && row + 1 >= hashes.size() && raw.size() > kLongText) return false;
     if (distinct.size() > std::min(cells.size / 2, kTrialRows * 3 / 4 + row / 8)) return false;
     codes[row] = index.add(hash);
     distinct.emplace(raw);
@@ -95,7 +125,7 @@ bool findDistinct(const Cells& cells, Buffer<std::uint32_t>& codes,
   return true;
 }
 
-ColumnPtr convertStrings(const Cells& cells, const NullValue& nullValue) {
+ColumnPtr convertStrings(const Cells cells, const NullValue& nullValue) {
   ColumnData column{.type = kString, .size = cells.size};
   Buffer<std::uint32_t> firstRows;
   const bool coded = findDistinct(cells, column.codes, firstRows);

@@ -1,5 +1,6 @@
 #include "frame/csv_format.hpp"
 
+#include "frame/text_reader.hpp"
 #include "io/scalars.hpp"
 #include "iskra/base/vectorized.hpp"
 
@@ -8,9 +9,7 @@ namespace {
 
 /// A reader would trim it, or take it for null.
 bool looksEmptyOrPadded(std::string_view text) {
-  const auto isPlain = [](char end) { return static_cast<signed char>(end) > ' '; };
-  return text.empty() || (!(isPlain(text.front()) && isPlain(text.back())) &&
-                          io::trimSpaces(text).size() != text.size());
+  return text.empty() || (io::mayHaveSpaces(text) && io::trimSpaces(text).size() != text.size());
 }
 
 void appendQuoted(std::string_view text, Texts& out) {
@@ -72,7 +71,9 @@ Bytes CsvFormatter::rows(const RecordBatch& batch) const {
   std::ranges::transform(batch.columns, columns.begin(),
                          [&](const ColumnPtr& column) { return cellsOf(column); });
   std::size_t most = (columns.size() + 2) * batch.rows + Texts::kSlack;
+  std::vector<TextReader> readers;
   for (const ColumnPtr& column : columns) {
+    readers.emplace_back(*column);
     most += column->codes.empty() ? column->texts->bytes() : 0;
     for (const std::uint32_t code : column->codes) most += (*column->texts)[code].size();
   }
@@ -81,8 +82,8 @@ Bytes CsvFormatter::rows(const RecordBatch& batch) const {
   const char delimiter = options_.delimiter;
   for (std::size_t row = 0; row < batch.rows && !columns.empty(); ++row) {
     char* const start = out;
-    for (const ColumnPtr& column : columns) {
-      out = Texts::copy(column->text(row), column->texts->limit(), out);
+    for (const TextReader& cells : readers) {
+      out = Texts::copy(cells[row], cells.limit(), out);
       *out++ = delimiter;
     }
     // A row of bare delimiters would be skipped as blank.

@@ -1,5 +1,6 @@
 #include "frame/kernels.hpp"
 #include "frame/plans.hpp"
+#include "frame/sort_keys.hpp"
 #include "io/scalars.hpp"
 #include "iskra/frame/functions.hpp"
 
@@ -54,14 +55,14 @@ void addTexts(const ColumnData& column, Buffer<double>& numbers, Tally& tally) {
   Buffer<std::optional<std::optional<double>>> known(coded ? column.texts->size() : 1);
   std::array<std::size_t, 2> rows{};
   std::array<std::string_view, 2> range{column.text(0), column.text(0)};
-  std::array<std::uint64_t, 2> words{detail::textWord(range[0], {}),
-                                     detail::textWord(range[0], {})};
+  const Buffer<std::uint64_t> leading = detail::orderedWords(column);
+  std::array<std::uint64_t, 2> words{leading[0], leading[0]};
   for (std::size_t row = 0; row < column.size; ++row) {
     auto& number = known[coded ? column.codes[row] : 0];
     if (!coded || !number) {
       const std::string_view text = column.text(row);
       // The first eight bytes settle most comparisons.
-      const std::uint64_t word = detail::textWord(text, {});
+      const std::uint64_t word = leading[row];
       for (const std::size_t end : {0, 1}) {
         if (end == 0 ? word > words[0] || text >= range[0] : word < words[1] || text <= range[1])
           continue;

@@ -177,7 +177,8 @@ DataFrame hashAggregate(const DataFrame& input, const std::vector<AggregateCall>
         [&] { return std::make_unique<GroupFeeder>(*aggregation, stage.job().store()); },
         [&](const Bucket& bucket, Router router, Scatter& scatter) {
           aggregation->split(bucket, router, scatter);
-        }};
+        },
+        nullptr, kFrameBucketsPerSource};
     Plan plan = planHashShuffle(stage, hasKeys ? 0 : 1, {rows}, [&](BucketSets sets) {
       return aggregation->finish(std::move(sets));
     });

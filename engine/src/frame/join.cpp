@@ -67,6 +67,7 @@ class Joiner {
                                const RecordBatch& batch, Keys keys) {
           return keepsAll ? batch : range->filter(batch, keys);
         });
+    inputs[0].bucketsPerSource = kFrameBucketsPerSource;
     inputs[first].beforeOthers = [range, &stage] {
       range->agree(stage.job().comm(), stage.call("join"));
     };

@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "frame/kernels.hpp"
+#include "frame/sort_keys.hpp"
 #include "iskra/base/key.hpp"
 
 namespace iskra {
@@ -35,8 +36,7 @@ Inputs varying(Inputs in, std::size_t rows) {
 /// As `applyKernel`, for one that uses `withOperands`.
 Bound applyToPair(DataType type, std::vector<Bound> pair, Kernel kernel, bool fallible) {
   const auto isPlainConstant = [](const Bound& side) {
-    return !side.constant.isNull() && side.type != kBoolean && side.type != kString &&
-           side.type != kVector;
+    return !side.constant.isNull() && side.type != kBoolean && side.type != kVector;
   };
   if (const auto side = std::ranges::find_if(pair, isPlainConstant); side != pair.end())
     side->evaluate = [one = side->evaluate({.rows = 1})](const RecordBatch&) { return one; };
@@ -158,6 +158,28 @@ Mask compareNumbers(Inputs in, std::size_t rows, bool forEqual) {
   });
 }
 
+// The first eight bytes settle most comparisons.
+Mask compareTexts(const ColumnData& a, const ColumnData& b, std::size_t rows, bool forEqual) {
+  using namespace detail;
+  const auto wordsOf = [rows](const ColumnData& side) {
+    return side.size == rows ? orderedWords(side)
+                             : Buffer<std::uint64_t>(rows, orderedWords(side)[0]);
+  };
+  const std::array words{wordsOf(a), wordsOf(b)};
+  const auto where = [&](auto test) {
+    return rowsWhere(rows, [test, x = words[0].data(), y = words[1].data()](std::size_t row) {
+      return test(x[row], y[row]);
+    });
+  };
+  Mask holds = forEqual ? Mask((rows + 63) / 64, 0) : where(std::less());
+  forEachRow(where(std::equal_to()), [&](std::size_t row) {
+    const std::string_view x = a.text(a.size == rows ? row : 0);
+    const std::string_view y = b.text(b.size == rows ? row : 0);
+    holds[row / 64] |= std::uint64_t{forEqual ? sameText(x, y) : x < y} << (row % 64);
+  });
+  return holds;
+}
+
 /// Where the first operand equals the second, or else where it is less. Nulls mean nothing there.
 Mask compare(Inputs in, std::size_t rows, bool forEqual) {
   using namespace detail;
@@ -168,10 +190,7 @@ Mask compare(Inputs in, std::size_t rows, bool forEqual) {
     case kBoolean:
       return forEqual ? allRows(rows) - combined(a.flags, b.flags, std::bit_xor())
                       : b.flags - a.flags;
-    case kString:
-      return maskOf(rows, [&](std::size_t row) {
-        return std::uint64_t{forEqual ? a.text(row) == b.text(row) : a.text(row) < b.text(row)};
-      });
+    case kString: return compareTexts(a, b, rows, forEqual);
     case kVector:
       return maskOf(rows, [&](std::size_t row) {
         const int order = a.isNull(row) || b.isNull(row) ? 0 : compareCells(a, row, b, row);

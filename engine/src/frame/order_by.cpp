@@ -1,6 +1,7 @@
 #include "frame/kernels.hpp"
 #include "frame/packed_rows.hpp"
 #include "frame/plans.hpp"
+#include "frame/sort_keys.hpp"
 
 // Rows are packed, given a key that orders as their columns do, and sorted as an RDD's elements.
 namespace iskra {
@@ -25,7 +26,11 @@ struct Codec<KeyedRow<Key>> {
     out.write(row.bytes.data(), row.bytes.size());
   }
   static void read(Reader& in, KeyedRow<Key>& row) {
-    decodeInto(in, row.key);
+    if constexpr (std::is_integral_v<Key>) {
+      decodeInto(in, row.key);
+    } else {
+      row.key = Codec<Key>::borrow(in);
+    }
     row.bytes = in.take(in.readLength());
   }
   static std::size_t heapBytes(const KeyedRow<Key>& row) { return iskra::heapBytes(row.key); }
@@ -49,24 +54,6 @@ struct Ordering {
     return columns;
   }
 };
-
-/// Words that ascend with the values, though those of texts and vectors may tie. Null is not
-/// special.
-Words wordsOf(const ColumnData& column) {
-  if (!column.flags.empty()) return wordsOf(withWords(column));
-  Words words(column.size);
-  const auto from = [&](const auto* values) {
-    simd::fill(words.data(), column.size,
-               [values](std::size_t row) { return orderedWord(values[row]); });
-  };
-  if (column.type == kString || column.type == kVector) {
-    for (std::size_t row = 0; row < column.size; ++row)
-      words[row] = column.type == kString ? textWord(column.text(row), {}) : 0;
-  } else {
-    column.type == kDouble ? from(column.doubles.data()) : from(column.integers.data());
-  }
-  return words;
-}
 
 /// What a key column's words span.
 struct Range {
@@ -97,7 +84,7 @@ std::optional<std::vector<Range>> rangesWithinWord(const Rdd<Columns>& keys,
     std::vector<Range> ranges(ordering.keys.size());
     for (const Columns& columns : batches) {
       for (std::size_t i = 0; i < ranges.size(); ++i) {
-        const auto [least, greatest] = simd::minAndMax(wordsOf(*columns[i]));
+        const auto [least, greatest] = simd::minAndMax(orderedWords(*columns[i]));
         ranges[i].merge({least, greatest, columns[i]->hasNulls()});
       }
     }
@@ -120,7 +107,7 @@ Words packKeys(const Columns& keys, const std::vector<Range>& ranges,
                const std::vector<bool>& descending) {
   Words packed(keys[0]->size, 0);
   for (std::size_t i = 0; i < keys.size(); ++i) {
-    Words words = wordsOf(*keys[i]);
+    Words words = orderedWords(*keys[i]);
     const std::uint64_t origin = ranges[i].least - (ranges[i].hasNulls ? 1 : 0);
     forEachRow(keys[i]->nulls, [&](std::size_t row) { words[row] = origin; });
     simd::fill(packed.data(), packed.size(),
@@ -175,7 +162,7 @@ class RowSort {
     const auto fill = [&](std::size_t first) {
       rows.truncate(std::min(rows.size(), columns[0]->size - first));
       for (std::size_t i = 0; i < rows.size(); ++i) {
-        rows[i].key = keys[first + i];
+        rows[i].key = Key(keys[first + i]);
         if (packed != nullptr) rows[i].bytes = packed[first + i];
       }
       return Batch<Row>(rows);
@@ -251,7 +238,7 @@ bool areInOrder(const Rdd<Columns>& keys, const MakeKeys& makeKeys) {
       const auto made = makeKeys(*batch);
       std::size_t row = 1;
       while (row < made.size() && made[row - 1] <= made[row]) ++row;
-      append(span, {row == made.size(), Key(made[0]), Key(made[made.size() - 1])});
+      append(span, KeySpan<Key>{row == made.size(), Key(made[0]), Key(made[made.size() - 1])});
       sorted = span.sorted;
     }
     return span;
@@ -279,13 +266,13 @@ Rdd<RecordBatch> sortBatches(const DataFrame& data, const Ordering& ordering,
                          [=](const Columns& columns) {
                            return packKeys(columns, *ranges, descending);
                          })
-                : sortBy(std::string(),
+                : sortBy(SortKey(),
                          [=](const Columns& columns) { return sortKeys(columns, descending); });
 }
 
 /// Words that ascend with the first key, in its direction.
 Words leadingWords(const Ordering& ordering, const ColumnData& key) {
-  Words words = wordsOf(key);
+  Words words = orderedWords(key);
   forEachRow(key.nulls, [&](std::size_t row) { words[row] = 0; });
   if (ordering.descending[0])
     simd::fill(words.data(), words.size(),

@@ -1,6 +1,5 @@
 #include "frame/packed_rows.hpp"
 
-#include <boost/endian/conversion.hpp>
 #include <numeric>
 
 #include "iskra/frame/masks.hpp"
@@ -9,31 +8,6 @@ namespace iskra::detail {
 namespace {
 
 using enum DataType;
-
-void appendWord(std::string& key, std::uint64_t word) {
-  boost::endian::native_to_big_inplace(word);
-  key.append(reinterpret_cast<const char*>(&word), sizeof word);
-}
-
-void appendSortKey(const ColumnData& column, std::size_t row, std::string& key) {
-  key += column.isNull(row) ? '\0' : '\1';
-  if (column.isNull(row)) return;
-  if (column.type == kString) {
-    // Two zeros end a text, so a zero inside one is followed by a one.
-    std::string_view text = column.text(row);
-    for (std::size_t zero = 0; (zero = text.find('\0')) != std::string_view::npos;
-         text.remove_prefix(zero + 1)) {
-      key.append(text.substr(0, zero + 1)) += '\1';
-    }
-    key.append(text).append(2, '\0');
-  } else if (column.type == kVector) {
-    for (const double value : column.value(row).as<std::vector<double>>())
-      appendWord(key, orderedWord(value));
-  } else {
-    appendWord(key, column.type == kDouble ? orderedWord(column.doubles[row])
-                                           : orderedWord(column.integer(row)));
-  }
-}
 
 std::uint64_t wordAt(const std::byte* slot) {
   std::uint64_t word = 0;
@@ -72,21 +46,6 @@ ColumnPtr textToVectors(const ColumnData& texts) {
 
 }  // namespace
 
-Texts sortKeys(std::span<const ColumnPtr> columns, const std::vector<bool>& descending) {
-  Texts keys;
-  std::string key;
-  for (std::size_t row = 0; row < columns.front()->size; ++row, key.clear()) {
-    for (std::size_t index = 0; index < columns.size(); ++index) {
-      std::size_t start = key.size();
-      appendSortKey(*columns[index], row, key);
-      if (descending.empty() || !descending[index]) continue;
-      for (; start < key.size(); ++start) key[start] = static_cast<char>(~key[start]);
-    }
-    keys.add(key);
-  }
-  return keys;
-}
-
 RowFormat::RowFormat(std::vector<DataType> types, bool marked)
     : types_(std::move(types)),
       marked_(marked),
@@ -112,10 +71,11 @@ Packer::Packer(const RowFormat& format, std::span<const ColumnPtr> columns, std:
     if (column->type == kBoolean)
       slots = ownSlots_.emplace_back(withWords(*column).integers).data();
     if (column->type == kString || column->type == kVector) {
-      const ColumnData& texts =
-          *texts_.emplace_back(column->type == kVector ? vectorsToText(*column) : column);
+      const TextReader texts = texts_.emplace_back(
+          column->type == kVector ? *vectorsAsTexts_.emplace_back(vectorsToText(*column))
+                                  : *column);
       Buffer<std::int64_t>& lengths = ownSlots_.emplace_back();
-      lengths.generate(rows, [&texts](std::size_t row) { return std::ssize(texts.text(row)); });
+      lengths.generate(rows, [texts](std::size_t row) { return std::ssize(texts[row]); });
       for (std::size_t row = 0; row < rows; ++row)
         sizes_[row] += static_cast<std::size_t>(lengths[row]);
       slots = lengths.data();
@@ -153,8 +113,7 @@ void Packer::withWriter(const Use& use) const {
         for (const std::byte* column : slots)
           std::memcpy(std::exchange(out, out + 8), column + 8 * row, 8);
         auto* next = reinterpret_cast<char*>(out);
-        for (const ColumnPtr& text : texts)
-          next = Texts::copy(text->text(row), text->texts->limit(), next);
+        for (const TextReader& text : texts) next = Texts::copy(text[row], text.limit(), next);
       });
 }
 

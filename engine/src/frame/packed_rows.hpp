@@ -1,14 +1,13 @@
 #pragma once
 
-#include "iskra/frame/column_data.hpp"
+#include "frame/text_reader.hpp"
 #include "iskra/rdd/hash_shuffle.hpp"
 
 /// Columns as rows of bytes, which is how they go through the shuffle.
 namespace iskra::detail {
 
-/// A row's bytes compare as its values do, column by column; equal values give equal bytes. Nulls
-/// are least, and a column is reversed where `descending` has a true.
-Texts sortKeys(std::span<const ColumnPtr> columns, const std::vector<bool>& descending = {});
+/// Fewer than an RDD has, since each costs a table and a set of columns.
+inline constexpr std::size_t kFrameBucketsPerSource = 2;
 
 /// A packed row is a mark, a null bit for each column, then eight bytes for each (its value, or the
 /// length of its text or vector), then the texts and vectors.
@@ -57,7 +56,8 @@ class Packer {
   /// For each column, its eight bytes a row.
   std::vector<const std::byte*> slots_;
   std::vector<Buffer<std::int64_t>> ownSlots_;
-  std::vector<ColumnPtr> texts_;
+  std::vector<ColumnPtr> vectorsAsTexts_;
+  std::vector<TextReader> texts_;
   Buffer<std::size_t> sizes_;
 };
 

@@ -1,5 +1,7 @@
 #include "frame/text_index.hpp"
 
+#include "frame/text_reader.hpp"
+
 namespace iskra::detail {
 namespace {
 
@@ -40,9 +42,12 @@ struct Key {
 
 Buffer<Key> keysOf(const ColumnData& column, std::size_t count, const auto& rowAt) {
   Buffer<Key> keys;
-  keys.generate(count, [&, limit = column.texts->limit()](std::size_t i) {
-    return column.isNull(rowAt(i)) ? Key{kNullHead, 0} : keyOf(column.text(rowAt(i)), limit);
+  keys.generate(count, [rowAt, texts = TextReader(column)](std::size_t i) {
+    return keyOf(texts[rowAt(i)], texts.limit());
   });
+  for (std::size_t i = 0; column.hasNulls() && i < count; ++i) {
+    if (column.isNull(rowAt(i))) keys[i] = {kNullHead, 0};
+  }
   return keys;
 }
 
@@ -79,7 +84,8 @@ void TextIndex::hash(const ColumnData& texts, std::uint64_t* hashes) {
 }
 
 // A lookup needs the slot, then the head and the text's place, then the text.
-void TextIndex::prefetchLikely(std::uint64_t later, std::uint64_t sooner) const {
+[[gnu::always_inline]] inline void TextIndex::prefetchLikely(std::uint64_t later,
+                                                             std::uint64_t sooner) const {
   const auto likely = [&](std::uint64_t hash) {
     return std::min<std::size_t>(index_.view().first(hash), size() - 1);
   };

@@ -150,7 +150,7 @@ std::optional<Moment> parseMoment(std::string_view text, bool dayFirst) {
 }
 
 std::optional<Moment> parseClearMoment(std::string_view text) {
-  if (const auto days = parseIsoDate(text)) return Moment{*days * 86'400 * kMicrosPerSecond};
+  if (const auto fixed = parseFixedMoment(text, std::nullopt)) return fixed;
   const auto dayFirst = parseMoment(text, true);
   const auto monthFirst = parseMoment(text, false);
   return dayFirst && monthFirst && dayFirst->micros == monthFirst->micros ? dayFirst : std::nullopt;

@@ -110,11 +110,6 @@ bool isMissingMarker(std::string_view text) {
                              [&](std::string_view marker) { return equalsLower(text, marker); });
 }
 
-std::optional<bool> parseBoolean(std::string_view text) {
-  if (equalsLower(text, "true")) return true;
-  return equalsLower(text, "false") ? std::optional(false) : std::nullopt;
-}
-
 std::optional<Number> parseNumber(std::string_view text, char decimal, bool formatted) {
   bool negative = skip(text, "-") || skip(text, "\u2212");
   if (!negative) skip(text, "+");

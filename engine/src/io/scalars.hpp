@@ -1,8 +1,10 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <chrono>
 #include <cstdint>
+#include <cstring>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -10,12 +12,31 @@
 /// Numbers, dates and booleans as people write them.
 namespace iskra::io {
 
+/// Also of no-break spaces.
 std::string_view trimSpaces(std::string_view text);
+/// A quick way to tell that `trimSpaces` leaves most texts alone. `text` must not be empty.
+inline bool mayHaveSpaces(std::string_view text) {
+  const auto first = static_cast<unsigned char>(text.front());
+  const auto last = static_cast<unsigned char>(text.back());
+  return std::min(first, last) <= ' ' || first == 0xC2 || last == 0xA0;
+}
 
 /// "NA", "null", "-" and the like.
 bool isMissingMarker(std::string_view text);
 
-std::optional<bool> parseBoolean(std::string_view text);
+/// "true" or "false", in any letter case. It does not branch on which.
+inline std::optional<bool> parseBoolean(std::string_view text) {
+  if (text.size() - 4 > 1) return std::nullopt;
+  const auto fourAt = [](const char* letters) {
+    std::uint32_t word = 0;
+    std::memcpy(&word, letters, sizeof word);
+    return word | 0x20202020;
+  };
+  const bool isTrue = text.size() == 4;
+  const char* const word = &"falsetrue"[5 * int{isTrue}];
+  if (fourAt(text.data()) != fourAt(word) || (text.back() | 0x20) != 'e') return std::nullopt;
+  return isTrue;
+}
 
 struct Number {
   double value = 0;
@@ -45,9 +66,10 @@ struct Moment {
 
 /// Year first, or with the month's name, or else in the order that `dayFirst` gives.
 std::optional<Moment> parseMoment(std::string_view text, bool dayFirst);
-/// The days of exactly "yyyy-mm-dd", much faster than `parseMoment`.
-inline std::optional<std::int64_t> parseIsoDate(std::string_view text) {
-  if (text.size() != 10 || text[4] != '-' || text[7] != '-') return std::nullopt;
+/// Much faster than `parseMoment`, for a date of ten characters in numbers and an optional
+/// "hh:mm:ss". Without `dayFirst`, only for one that means the same in either order.
+inline std::optional<Moment> parseFixedMoment(std::string_view text, std::optional<bool> dayFirst) {
+  if (text.size() != 10 && text.size() != 19) return std::nullopt;
   unsigned largest = 0;
   const auto twoDigits = [&](std::size_t at) {
     const auto tens = static_cast<unsigned>(text[at] - '0');
@@ -55,12 +77,31 @@ inline std::optional<std::int64_t> parseIsoDate(std::string_view text) {
     largest = std::max({largest, tens, units});
     return 10 * tens + units;
   };
-  const std::chrono::year_month_day date{
-      std::chrono::year(static_cast<int>(100 * twoDigits(0) + twoDigits(2))),
-      std::chrono::month(twoDigits(5)), std::chrono::day(twoDigits(8))};
+  const auto dateAt = [&](std::size_t year, std::size_t month, std::size_t day) {
+    return std::chrono::year(static_cast<int>(100 * twoDigits(year) + twoDigits(year + 2))) /
+           std::chrono::month(twoDigits(month)) / std::chrono::day(twoDigits(day));
+  };
+  std::chrono::year_month_day date{};
+  if (text[4] == '-' && text[7] == '-') {
+    date = dateAt(0, 5, 8);
+  } else if (text[2] == text[5] &&
+             (text[2] == '.' || (dayFirst && (text[2] == '/' || text[2] == '-')))) {
+    date = text[2] == '.' || *dayFirst ? dateAt(6, 3, 0) : dateAt(6, 0, 3);
+  }
+  Moment moment{0, text.size() > 10};
+  if (moment.hasTime) {
+    const std::array time{twoDigits(11), twoDigits(14), twoDigits(17)};
+    if ((text[10] != ' ' && text[10] != 'T') || text[13] != ':' || text[16] != ':' ||
+        time[0] > 23 || std::max(time[1], time[2]) > 59)
+      return std::nullopt;
+    moment.micros = std::int64_t{(time[0] * 60 + time[1]) * 60 + time[2]} * 1'000'000;
+  }
   if (largest > 9 || !date.ok()) return std::nullopt;
-  return std::chrono::sys_days(date).time_since_epoch().count();
+  moment.micros +=
+      std::chrono::microseconds(std::chrono::sys_days(date).time_since_epoch()).count();
+  return moment;
 }
+
 /// Only what means the same in either order.
 std::optional<Moment> parseClearMoment(std::string_view text);
 

@@ -11,7 +11,7 @@ class HashShuffle {
       : stage_(stage),
         inputs_(std::move(inputs)),
         partitions_(static_cast<std::size_t>(layout.size())),
-        perPartition_(bucketsPerPartition(stage, layout.size())),
+        perPartition_(bucketsPerPartition(stage, layout.size(), inputs_[0].bucketsPerSource)),
         shuffled_(inputs_.size()) {
     const auto first = static_cast<std::size_t>(
         std::ranges::find_if(inputs_,

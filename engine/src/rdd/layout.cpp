@@ -40,7 +40,7 @@ int partitionsForBytes(std::uint64_t bytes) { return partitionsForUnits(bytes / 
 // A few rows may each stand for a lot of work, so even they are spread.
 int partitionsForRows(std::uint64_t rows) {
   constexpr std::uint64_t kFewRows = 16;
-  return std::max(partitionsForUnits(rows / 256),
+  return std::max(partitionsForUnits(rows / 4096),
                   static_cast<int>(std::clamp<std::uint64_t>(rows, 1, kFewRows)));
 }
 

@@ -112,10 +112,9 @@ int shufflePartitions(Node& stage, int requested) {
   return partitioned * kTooCoarse > weight ? partitioned : weight;
 }
 
-std::size_t bucketsPerPartition(Node& stage, int partitions) {
-  constexpr std::size_t kPerSource = 2;
+std::size_t bucketsPerPartition(Node& stage, int partitions, std::size_t perSource) {
   const auto weight = static_cast<std::size_t>(heaviestParent(stage));
-  const std::size_t total = std::min(kPerSource * weight, kMaxBuckets);
+  const std::size_t total = std::min(perSource * weight, kMaxBuckets);
   return std::max<std::size_t>(1, total / static_cast<std::size_t>(partitions));
 }
 

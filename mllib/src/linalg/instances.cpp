@@ -74,7 +74,7 @@ Rdd<InstanceBlock> Instances::blocksFor(std::size_t sums) const {
   constexpr std::size_t kFewest = 8;
   const std::size_t values =
       static_cast<std::size_t>(rows) * std::max<std::size_t>(1, valuesPerRow);
-  const std::size_t worthwhile = std::bit_floor(std::max(kFewest, values / (2 * sums)));
+  const std::size_t worthwhile = std::bit_floor(std::max(kFewest, values / (4 * sums)));
   const Rdd<InstanceBlock> all = blocks(1);
   return std::cmp_less(worthwhile, all.getNumPartitions())
              ? all.coalesce(static_cast<int>(worthwhile))

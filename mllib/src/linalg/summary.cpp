@@ -22,11 +22,6 @@ Summary summarize(Stream<InstanceBlock> blocks, const Instances& data, bool coun
       const double weight = block.weight(row);
       storedWeight.resize(x.width);
       sparseWeight += weight;
-      x.forEachActive(std::min(row + 2, x.size - 1), [&](std::size_t slot, double) {
-        __builtin_prefetch(&summary.features[slot].min);
-        __builtin_prefetch(&summary.features[slot].weight);
-        __builtin_prefetch(&storedWeight[slot]);
-      });
       x.forEachActive(row, [&](std::size_t slot, double value) {
         storedWeight[slot] += weight;
         Moments& moments = summary.features[slot];

@@ -21,6 +21,8 @@ def digest(table: Any, ordered: bool = False) -> float:
             if kind == pl.String
             else cell.list.sum()
             if kind == pl.List
+            else cell.dt.epoch("s")
+            if kind == pl.Datetime
             else cell
         )
         cells.append(

@@ -16,12 +16,17 @@ QUERIES = {
     "frame.group-text": f"select tag, {FIGURES} from t group by 1",
     "frame.group-notes": f"select note, {FIGURES} from t group by 1",
     "frame.group-two": "select day, qty, sum(price), count(*) from t group by 1, 2",
+    "frame.group-double": "select price, sum(qty), count(*) from t group by 1",
+    "frame.group-extremes": "select tag, min(note), max(day) from t group by 1",
+    "frame.distinct-wide": "select distinct * exclude id from t",
     "frame.countDistinct": "select qty, count(distinct key) from t group by 1",
     "frame.distinct": "select distinct tag, qty from t",
     "frame.sort-int": f"from {NARROW} order by key",
     "frame.sort-wide": "select key, * exclude key from t order by key",
     "frame.sort-text": "select note, id from t order by note",
     "frame.sort-two": "select key, qty, id from t order by qty desc, key",
+    "frame.sort-mixed": "select key, tag, id from t order by tag, key",
+    "frame.sort-doubles": "select key, id % 9973 / 7 as x from t order by x, key",
     "frame.top": "select price from t order by price desc limit 100",
     "frame.join": f"from {NARROW} join (select id as key, qty from t) using (key)",
     **{
@@ -29,6 +34,8 @@ QUERIES = {
         for how in ("left", "full", "semi", "anti")
     },
     "frame.join-small": "from t join tags using (tag)",
+    "frame.join-text": "from (select note, id from t) join notes using (note)",
+    "frame.filter-text": "from t where tag in ('tag-7', 'tag-70', 'tag-700') or note < 'b'",
     "frame.filter": "from t where qty < 20 and price > 30",
     "frame.sample": "from t using sample 30% (bernoulli)",
     "column.arithmetic": "select price * qty + 1.5, (key + qty) * 3 - 1, price / qty, "
@@ -87,5 +94,6 @@ def jobs(_peer: str, file: str, scratch: str, wanted: Sequence[str]) -> Jobs:
     if "qty" in db.table("t").columns:
         db.execute("create table half as select id as key, qty as other from t where id % 2 = 0")
         db.execute("create table tags as select tag, count(*) from t group by 1")
+        db.execute("create table notes as select note, count(*) from t group by 1")
         for name, query in QUERIES.items():
             yield name, partial(run, query), partial(summarize, name)

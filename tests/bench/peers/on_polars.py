@@ -14,6 +14,7 @@ def frames(t: Any) -> Queries:
     figures = c.qty.sum(), c.price.mean(), pl.len()
     narrow, lookup = t.select("key", "id", "price"), t.select(key="id", other="qty")
     some, tags = lookup.filter(c.key % 2 == 0), t.group_by("tag").len()
+    notes = t.group_by("note").len()
     joins: Queries = {
         f"join-{how}": partial(narrow.join, some, "key", how, coalesce=True)
         for how in ("left", "full", "semi", "anti")
@@ -25,6 +26,9 @@ def frames(t: Any) -> Queries:
         "group-text": lambda: t.group_by("tag").agg(figures),
         "group-notes": lambda: t.group_by("note").agg(figures),
         "group-two": lambda: t.group_by("day", "qty").agg(c.price.sum(), pl.len()),
+        "group-double": lambda: t.group_by("price").agg(c.qty.sum(), pl.len()),
+        "group-extremes": lambda: t.group_by("tag").agg(c.note.min(), c.day.max()),
+        "distinct-wide": lambda: t.drop("id").unique(),
         "countDistinct": lambda: t.group_by("qty").agg(c.key.n_unique()),
         "distinct": lambda: t.select("tag", "qty").unique(),
         "dropDuplicates": lambda: t.unique("key", keep="first"),
@@ -34,6 +38,8 @@ def frames(t: Any) -> Queries:
         "sort-two": lambda: t.select("key", "qty", "id").sort(
             "qty", "key", descending=[True, False]
         ),
+        "sort-mixed": lambda: t.select("key", "tag", "id").sort("tag", "key"),
+        "sort-doubles": lambda: t.select("key", x=c.id % 9973 / 7).sort("x", "key"),
         "top": lambda: t.lazy()
         .select("price")
         .sort("price", descending=True, nulls_last=True)
@@ -41,6 +47,10 @@ def frames(t: Any) -> Queries:
         .collect(),
         "join": lambda: narrow.join(lookup, "key"),
         "join-small": lambda: t.join(tags, "tag"),
+        "join-text": lambda: t.select("note", "id").join(notes, "note"),
+        "filter-text": lambda: t.filter(
+            c.tag.is_in(["tag-7", "tag-70", "tag-700"]) | (c.note < "b")
+        ),
         "filter": lambda: t.filter((c.qty < 20) & (c.price > 30)),
         "dropna": lambda: t.drop_nulls(),
         "sample": lambda: t.sample(fraction=0.3),
@@ -67,6 +77,15 @@ def columns(t: Any) -> Queries:
             pl.max_horizontal("key", "qty"),
             pl.min_horizontal("key", "qty"),
         ],
+        "when-text": [
+            pl.when(c.qty < 10)
+            .then(pl.lit("few"))
+            .when(c.qty < 30)
+            .then(pl.lit("some"))
+            .otherwise(pl.lit("many")),
+            pl.when(c.price > 30).then("tag").otherwise("note"),
+        ],
+        "double-to-text": [c.price.cast(pl.String)],
         "math": [
             c.price.sqrt(),
             c.price.log(),

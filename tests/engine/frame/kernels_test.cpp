@@ -98,6 +98,59 @@ TEST(Kernels, SumsOfGroupsDoNotDependOnTheOrderOfRows) {
   EXPECT_TRUE(std::isnan(sumOf({HUGE_VAL, -HUGE_VAL})));
 }
 
+TEST(Kernels, QuickCellReadersAgreeWithCasts) {
+  std::mt19937_64 random(1);
+  const auto one = [&](std::initializer_list<const char*> texts) {
+    return texts.begin()[random() % texts.size()];
+  };
+  const auto digits = [&](int most) {
+    return std::to_string(random() >> 1).substr(0, 1 + random() % most);
+  };
+  const auto time = [&] {
+    return fmt::format("{}{:02}:{:02}:{:02}", one({" ", "T"}), random() % 24, random() % 60,
+                       random() % 60);
+  };
+  std::string text = "whole,number,flag,time,dayFirst,isoDay\n";
+  for (int i = 0; i < 6000; ++i) {
+    const auto [year, month, day] =
+        std::tuple(1890 + random() % 200, 1 + random() % 12, 1 + random() % 28);
+    const std::string iso = fmt::format("{}-{:02}-{:02}", year, month, day);
+    // Runs of one kind of cell, since a reader is chosen by the cells before.
+    const bool hasExponent = i / 700 % 2 == 0 || random() % 9 == 0;
+    text += fmt::format("{}{}{},", one({"", "", " "}), one({"", "-"}),
+                        digits(i / 500 % 2 == 0 ? 19 : 7));
+    text += fmt::format("{}{}{}{}{}{},", one({"", "-"}),
+                        random() % 4 == 0 ? "0" : digits(i < 3000 ? 2 : 18), one({".", ".00"}),
+                        digits(12), hasExponent ? one({"e", "E-", "e+0", "e-0"}) : "",
+                        hasExponent ? digits(2) : "");
+    text += fmt::format("{},{}{},", one({"true", "false", "TRUE", "False", "NA"}), iso,
+                        i % 5 != 0 ? time() : "");
+    text += fmt::format("{:02}/{:02}/{},{}\n", day, month, year, iso);
+  }
+  const TempFolder folder;
+  const DataFrame data = readCsv(sc(), folder.write("cells.csv", text + "1e0,1e-400,NA,NA,NA,NA\n"),
+                                 {.types = {{"whole", DataType::kInteger}}, .textPrefix = "as "})
+                             .limit(6000);
+  EXPECT_THAT(
+      typesOf(data),
+      testing::StartsWith("whole:integer number:double flag:boolean time:timestamp dayFirst:date"));
+  for (const Column& agrees :
+       {col("whole") == col("as whole").cast("long"),
+        col("number") == col("as number").cast("double"),
+        col("flag").eqNullSafe(col("as flag").tryCast("boolean")), col("dayFirst") == col("isoDay"),
+        col("time") == F::when(F::length("as time") > 10, F::concat({"as time", lit("Z")}))
+                           .otherwise(F::concat({"as time", lit(" 0:00")}))
+                           .cast("timestamp")})
+    EXPECT_EQ(data.filter(agrees).count(), 6000) << agrees.name();
+  for (const std::string odd :
+       {"1e", "1e5e5", "e5", "1e999", "01e5", "9223372036854775808", "1e+-5"}) {
+    std::string cells = "x\n";
+    for (int i = 0; i < 300; ++i) cells += "1.5e3\n";
+    EXPECT_EQ(typesOf(readCsv(sc(), folder.write("odd.csv", cells + odd + '\n'))), "x:string")
+        << odd;
+  }
+}
+
 TEST(Kernels, LongDecimalsAreReadAsTheNearestDouble) {
   std::mt19937_64 random(1);
   std::string text = "x\n";

@@ -100,6 +100,9 @@ concept Tuple = kIsA<T, std::pair> || kIsA<T, std::tuple>;
 template <typename T>
 concept List = kIsA<T, std::vector> || kIsArray<T>;
 
+template <typename T>
+concept SortsAsText = std::is_same_v<T, std::string> || requires { T::kSortsAsText; };
+
 }  // namespace detail
 
 /// A type may define `hash_value`, as for Boost; it must if equal values can encode differently.
@@ -136,7 +139,7 @@ template <typename K>
 int compareKeys(const K& a, const K& b) {
   if constexpr (std::is_floating_point_v<K>) {
     return a < b ? -1 : b < a ? 1 : int{std::isnan(a)} - int{std::isnan(b)};
-  } else if constexpr (std::is_same_v<K, std::string>) {
+  } else if constexpr (detail::SortsAsText<K>) {
     return a.compare(b);
   } else if constexpr (detail::kIsA<K, std::optional>) {
     return a && b ? compareKeys(*a, *b) : int{a.has_value()} - int{b.has_value()};

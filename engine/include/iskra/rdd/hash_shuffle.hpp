@@ -35,6 +35,8 @@ struct HashInput {
   std::function<void(const Bucket&, Router, Scatter&)> split;
   /// If this is set, the input is shuffled first, and all ranks then call it.
   std::function<void()> beforeOthers{};
+  /// How many buckets there are for each partition of the input. The first input decides.
+  std::size_t bucketsPerSource = kBucketsPerSource;
 };
 
 HashInput unmergedInput(std::function<void(AnyStream, Router, Scatter&)> feed,

@@ -124,6 +124,7 @@ class Prober {
       if (link == Table::kEnd) {
         const auto* const entry = find(key, hashKey(key));
         if (entry == nullptr) {
+          ++misses_;
           if constexpr (Rule::kKeepLeft) out.emplace(Rule::make(key, &value, kNoRight));
           continue;
         }
@@ -146,6 +147,7 @@ class Prober {
   Stream<typename Rule::Row> run(Stream<std::pair<K, V>> left) {
     BatchBuilder<typename Rule::Row> out;
     while (auto batch = left.next()) {
+      if constexpr (!Rule::kKeepLeft && Scalar<K>) batch = withoutMisses(batch);
       for (; batch; out.clear()) {
         batch = batch.slice(probe(batch, out), batch.size());
         co_yield out.batch();
@@ -167,12 +169,31 @@ class Prober {
   }
 
  private:
+  /// Where many rows have no match, finding which takes no branch that would be guessed wrong.
+  Batch<std::pair<K, V>> withoutMisses(Batch<std::pair<K, V>> rows) {
+    const bool missesAreCommon = misses_ > seen_ / 8;
+    seen_ += rows.size();
+    if (!missesAreCommon || table_.keys.entries().empty()) return rows;
+    const auto hasMatch = [view = table_.keys.index().view(),
+                           entries = table_.keys.entries().data()](const std::pair<K, V>& row) {
+      const auto matches = [&](std::uint32_t id) { return sameKey(entries[id].first, row.first); };
+      return view.findUnlikely(hashKey(row.first), matches) != KeyIndex::kAbsent;
+    };
+    const Batch<std::pair<K, V>> hits = select(rows, hasMatch, positions_, hits_);
+    misses_ += rows.size() - hits.size();
+    return hits;
+  }
+
   static constexpr const V* kNoLeft = nullptr;
   static constexpr const W* kNoRight = nullptr;
 
   const Table& table_;
   Buffer<bool> matched_;
   std::uint32_t resumeAt_ = Table::kEnd;
+  std::size_t seen_ = 0;
+  std::size_t misses_ = 0;
+  Buffer<std::uint32_t> positions_;
+  Buffer<std::pair<K, V>> hits_;
 };
 
 template <typename Rule, typename K, typename V, typename W>

@@ -43,6 +43,15 @@ class KeyIndex {
         }
       }
     }
+
+    /// The same for keys that are often absent: it tries key 0 rather than branch on an empty slot.
+    template <typename Matches>
+    std::uint32_t findUnlikely(std::uint64_t hash, const Matches& matches) const {
+      const std::uint32_t id = first(hash);
+      const std::uint32_t present = std::uint32_t{id == kAbsent} - 1;
+      const auto isOther = present & std::uint32_t{!matches(id & present)};
+      return isOther == 0 ? id : find(hash, matches);
+    }
   };
   View view() const { return {slots_.data(), slots_.size() - 1}; }
 

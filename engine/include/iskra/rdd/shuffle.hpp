@@ -14,6 +14,7 @@ inline constexpr std::size_t kBucketBytes = std::size_t{8} << 20;
 /// What the parts of such a bucket aim for.
 inline constexpr std::size_t kPartBytes = std::size_t{512} << 10;
 inline constexpr std::size_t kMaxBuckets = 1024;
+inline constexpr std::size_t kBucketsPerSource = 8;
 
 struct Bucket {
   struct Slice {
@@ -138,7 +139,8 @@ BucketsPtr scatterLocally(Store& store, std::size_t buckets, FunctionRef<void(Sc
 
 /// The partition count of a shuffle of `stage`'s parents; `requested` wins unless it is 0.
 int shufflePartitions(Node& stage, int requested);
-std::size_t bucketsPerPartition(Node& stage, int partitions);
+std::size_t bucketsPerPartition(Node& stage, int partitions,
+                                std::size_t perSource = kBucketsPerSource);
 
 /// The number of parts to split a bucket of this size into: 1 if it is small enough.
 std::size_t partsFor(std::size_t bytes);

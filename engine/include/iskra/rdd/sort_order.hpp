@@ -35,8 +35,8 @@ class SortOrder {
   /// Makes words skip the text that `keyAt(0)` to `keyAt(count - 1)` all start with.
   template <typename KeyAt>
   void focusOn(std::size_t count, [[maybe_unused]] const KeyAt& keyAt) {
-    if constexpr (std::is_same_v<Leading, std::string>) {
-      prefix_ = count > 0 ? leadingField<K>(keyAt(0)) : "";
+    if constexpr (SortsAsText<Leading>) {
+      prefix_ = count > 0 ? std::string_view(leadingField<K>(keyAt(0))) : "";
       for (std::size_t i = 1; i < count && !prefix_.empty(); ++i) {
         const std::string_view text = leadingField<K>(keyAt(i));
         if (text.starts_with(prefix_)) continue;
@@ -48,7 +48,7 @@ class SortOrder {
   std::uint64_t word([[maybe_unused]] const K& key) const {
     if constexpr (Scalar<Leading>) {
       return orderedWord(leadingField(key)) ^ flip_;
-    } else if constexpr (std::is_same_v<Leading, std::string>) {
+    } else if constexpr (SortsAsText<Leading>) {
       return textWord(leadingField(key), prefix_) ^ flip_;
     } else {
       return 0;
@@ -80,7 +80,7 @@ class RowSorter {
   std::size_t operator[](std::size_t position) const { return entries_[position] & rowMask_; }
 
  private:
-  static constexpr std::size_t kFewRows = 16;
+  static constexpr std::size_t kFewRows = 8;
   static constexpr int kMaxDepth = 8;
 
   decltype(auto) keyOf(std::uint64_t entry) const { return keyAt_(entry & rowMask_); }
@@ -120,7 +120,13 @@ class RowSorter {
     const auto before = [&](std::uint64_t a, std::uint64_t b) {
       return order_.before(keyOf(a), keyOf(b));
     };
-    if (!std::is_sorted(range.begin(), range.end(), before)) {
+    if (range.size() <= kFewRows) {
+      // By insertion, since the library's stable sort allocates.
+      for (std::size_t next = 1; next < range.size(); ++next) {
+        for (std::size_t i = next; i > 0 && before(range[i], range[i - 1]); --i)
+          std::swap(range[i], range[i - 1]);
+      }
+    } else if (!std::is_sorted(range.begin(), range.end(), before)) {
       std::stable_sort(range.begin(), range.end(), before);
     }
   }

@@ -1,9 +1,7 @@
-#include <fast_float/fast_float.h>
-
 #include <array>
 #include <cstring>
 
-#include "io/csv/scanner.hpp"
+#include "io/csv/decimals.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "io/csv/decimals.cpp"
@@ -24,28 +22,14 @@ using Halves [[gnu::vector_size(8 * kLanes)]] = std::uint32_t;
 using Quarters [[gnu::vector_size(8 * kLanes)]] = std::uint16_t;
 
 constexpr Word kOnes = 0x0101010101010101;
-constexpr std::size_t kGroup = 128;
-
-template <typename T>
-HWY_INLINE T load(const void* bytes) {
-  T value;
-  std::memcpy(&value, bytes, sizeof value);
-  return value;
-}
-
-/// The number whose digits are the bytes of `digits`, the first the highest.
-HWY_INLINE Word numberOf(Word digits) {
-  digits = (digits * (1 + (10 << 8)) >> 8) & 0x00FF00FF00FF00FF;
-  digits = (digits * (1 + (100 << 16)) >> 16) & 0x0000FFFF0000FFFF;
-  return digits * (1 + (Word{10000} << 32)) >> 32;
-}
 
 template <typename To, typename From>
 HWY_INLINE To as(From vector) {
   return __builtin_bit_cast(To, vector);
 }
 
-/// The same in narrow lanes, since only AVX-512 multiplies wide ones.
+/// The number whose digits are the bytes of `digits`, the first the highest. The products are of
+/// narrow lanes, since only AVX-512 multiplies wide ones.
 HWY_INLINE Words numberOf(Words digits) {
   const Quarters twos = as<Quarters>(digits) * (1 + (10 << 8)) >> 8;
   const Halves fours = as<Halves>(twos) * (1 + (100 << 16)) >> 16;
@@ -61,7 +45,9 @@ HWY_INLINE Doubles toDoubles(Words numbers) {
 HWY_INLINE Words where(Integers holds) { return as<Words>(holds); }
 
 /// 1 in each byte of `digits` that is above 9.
-HWY_INLINE auto nonDigits(auto digits) { return (((digits + kOnes * 0x76) | digits) >> 7) & kOnes; }
+HWY_INLINE Words nonDigits(Words digits) {
+  return (((digits + kOnes * 0x76) | digits) >> 7) & kOnes;
+}
 
 struct Piece {
   /// With the point taken out.
@@ -87,17 +73,18 @@ HWY_INLINE Piece readPiece(Words word, Integers length, Word points) {
 
 /// The first eight bytes of some cells and, if any is longer, the last sixteen.
 struct Group {
-  std::array<Word, kGroup> lengths, heads, tails, uppers, shapes;
+  std::array<Word, kDecimalGroup> lengths, heads, tails, uppers, shapes;
 };
 
-struct Outputs {
-  std::uint8_t* shapes;
-  std::int64_t* integers;
-  double* doubles;
-};
+template <typename T>
+HWY_INLINE T load(const void* bytes) {
+  T value;
+  std::memcpy(&value, bytes, sizeof value);
+  return value;
+}
 
 template <bool Wide, bool Fractions>
-HWY_INLINE Words readLanes(const Group& in, std::size_t i, Word point, Outputs out) {
+HWY_INLINE Words readLanes(const Group& in, std::size_t i, Word point, DecimalOutputs out) {
   const auto whole = load<Integers>(&in.lengths[i]);
   const auto first = load<Words>(&in.heads[i]);
   const Integers minus = (first & 0xFF) == '-';
@@ -145,71 +132,13 @@ HWY_INLINE Words readLanes(const Group& in, std::size_t i, Word point, Outputs o
   return shape;
 }
 
-/// The digits of the `count` characters before `end`, up to 24, in words from the last to the
-/// first.
-HWY_INLINE std::array<Word, 3> digitsBefore(const char* end, std::size_t count) {
-  static constexpr std::array<Word, 6> kKept{0, 0, 0, ~Word{0}, ~Word{0}, ~Word{0}};
-  const char* const kept = reinterpret_cast<const char*>(&kKept[3]) + count - 24;
-  const auto piece = [=](std::size_t i) {
-    return (load<Word>(end - 8 - 8 * i) ^ (kOnes * '0')) & load<Word>(kept + 16 - 8 * i);
-  };
-  return {piece(0), piece(1), piece(2)};
-}
-
-/// Reads a cell of more than 16 characters that has 1 to 7 digits before `point`, and 19 digits in
-/// all after any leading zeros. Few of its branches depend on the cell, since they would be guessed
-/// wrong.
-HWY_INLINE bool readLongFraction(const char* start, const char* end, Word point, double* value) {
-  if (end - start <= 16) return false;
-  const bool negative = *start == '-';
-  start += static_cast<int>(negative);
-  const Word head = load<Word>(start) ^ (kOnes * '0');
-  const int wholes = std::countr_zero(nonDigits(head) | Word{1} << 56) / 8;
-  const std::ptrdiff_t places = end - start - wholes - 1;
-  if (places > 24) return false;
-  const std::array pieces = digitsBefore(end, static_cast<std::size_t>(places));
-  const Word zero = (head & 0xFF) == 0 ? 1 : 0;
-  Word faults = nonDigits(pieces[0]) | nonDigits(pieces[1]) | nonDigits(pieces[2]);
-  faults |= (static_cast<unsigned char>(start[wholes]) ^ point) | Word{wholes == 0};
-  faults |= zero * (Word{wholes > 1} | pieces[2] << 24) | (1 - zero) * Word{wholes + places > 19};
-  if (faults != 0 || value == nullptr) return faults == 0;
-
-  static constexpr auto kPowers = [] {
-    std::array<Word, 25> powers{1};
-    for (std::size_t i = 1; i < powers.size(); ++i) powers[i] = 10 * powers[i - 1];
-    return powers;
-  }();
-  const Word digits =
-      numberOf(head << (64 - 8 * wholes)) * kPowers[static_cast<std::size_t>(places)] +
-      numberOf(pieces[2]) * kPowers[16] + numberOf(pieces[1]) * kPowers[8] + numberOf(pieces[0]);
-  const auto nearest =
-      fast_float::compute_float<fast_float::binary_format<double>>(-places, digits);
-  *value = std::bit_cast<double>(nearest.mantissa | static_cast<Word>(nearest.power2) << 52 |
-                                 Word{negative} << 63);
-  return nearest.power2 >= 0;
-}
-
-/// Tries the cells of a group that the vectors did not read, and returns the union of all shapes.
-HWY_NOINLINE unsigned readLongFractions(const Cells cells, std::size_t first, std::size_t size,
-                                        Word point, Outputs out) {
-  unsigned shapes = 0;
-  for (std::size_t i = 0; i < size; shapes |= out.shapes[i++]) {
-    if (out.shapes[i] != kOther) continue;
-    const std::string_view cell = cells.bare(first + i);
-    if (readLongFraction(cell.begin(), cell.end(), point,
-                         out.doubles != nullptr ? out.doubles + i : nullptr))
-      out.shapes[i] = kFraction;
-  }
-  return shapes;
-}
-
 /// Returns whether a cell is longer than one word. Lanes past the last cell repeat it.
-template <bool Quoted, bool Wide>
+template <bool Wrapped, bool Wide>
 HWY_NOINLINE bool loadGroup(Cells cells, std::size_t first, std::size_t size, Group& group) {
   Word longest = 0;
 #pragma GCC unroll 4
   for (std::size_t i = 0; i < size; ++i) {
-    const std::string_view cell = Quoted ? cells.bare(first + i) : cells.raw(first + i);
+    const std::string_view cell = Wrapped ? cells.bare(first + i) : cells.raw(first + i);
     const char* const start = cell.begin();
     const char* const end = cell.end();
     group.lengths[i] = static_cast<Word>(end - start);
@@ -228,7 +157,7 @@ HWY_NOINLINE bool loadGroup(Cells cells, std::size_t first, std::size_t size, Gr
 }
 
 template <bool Wide, bool Fractions>
-HWY_NOINLINE unsigned readGroup(Group& group, std::size_t size, Word point, Outputs out) {
+HWY_NOINLINE unsigned readGroup(Group& group, std::size_t size, Word point, DecimalOutputs out) {
   Words all{};
   for (std::size_t i = 0; i < size; i += kLanes) {
     const Words shape = readLanes<Wide, Fractions>(group, i, point, out);
@@ -250,32 +179,33 @@ HWY_NOINLINE unsigned readGroup(Group& group, std::size_t size, Word point, Outp
 unsigned readRows(Decimals& column, std::size_t first, std::size_t size, Group& group) {
   const Cells& cells = column.cells;
   const Word point = static_cast<unsigned char>(column.point);
-  const Outputs to{&column.shapes[first],
-                   column.integers != nullptr ? column.integers + first : nullptr,
-                   column.doubles != nullptr ? column.doubles + first : nullptr};
+  const DecimalOutputs to{&column.shapes[first],
+                          column.integers != nullptr ? column.integers + first : nullptr,
+                          column.doubles != nullptr ? column.doubles + first : nullptr};
   const auto isLong = [&](std::size_t i) { return cells.bare(first + i).size() > 16; };
-  if (column.wide && column.fractions && isLong(0) && isLong(size / 2) && isLong(size - 1)) {
+  if (column.needsScalars || (isLong(0) && isLong(size / 2) && isLong(size - 1))) {
     std::memset(to.shapes, kOther, size);
-    return readLongFractions(cells, first, size, point, to);
+    return readLongNumbers(cells, first, size, column.point, to);
   }
-  column.wide = column.wide || (column.quoted ? loadGroup<true, false>
-                                              : loadGroup<false, false>)(cells, first, size, group);
+  column.wide = column.wide ||
+                (column.wrapped ? loadGroup<true, false> : loadGroup<false, false>)(cells, first,
+                                                                                    size, group);
   if (column.wide)
-    (column.quoted ? loadGroup<true, true> : loadGroup<false, true>)(cells, first, size, group);
+    (column.wrapped ? loadGroup<true, true> : loadGroup<false, true>)(cells, first, size, group);
   const unsigned found =
       (column.wide        ? column.fractions ? readGroup<true, true> : readGroup<true, false>
               : column.fractions ? readGroup<false, true>
                           : readGroup<false, false>)(group, size, point, to);
   if ((found & kOther) == 0) return found;
-  const auto startsWithQuote = [](Word head) { return (head & 0xFF) == '"'; };
-  if (!column.quoted && cells.mayBeQuoted &&
-      std::any_of(group.heads.begin(), group.heads.begin() + size, startsWithQuote)) {
-    std::tie(column.quoted, column.wide) = std::pair(true, false);
+  const auto isWrapped = [](Word head) { return (head & 0xFF) == '"' || (head & 0xFF) == ' '; };
+  if (!column.wrapped && std::any_of(group.heads.begin(), group.heads.begin() + size, isWrapped)) {
+    std::tie(column.wrapped, column.wide) = std::pair(true, false);
   } else if (!column.fractions && column.integers == nullptr) {
     column.fractions = true;
   } else {
-    return column.wide && column.fractions ? readLongFractions(cells, first, size, point, to)
-                                           : found;
+    const unsigned shapes = readLongNumbers(cells, first, size, column.point, to);
+    column.needsScalars = found == kOther && shapes != kOther;
+    return shapes;
   }
   return readRows(column, first, size, group);
 }
@@ -284,9 +214,9 @@ unsigned readRows(Decimals& column, std::size_t first, std::size_t size, Group& 
 void readColumns(std::span<Decimals> columns) {
   Group group;  // NOLINT(*-member-init)
   const std::size_t rows = columns.empty() ? 0 : columns[0].cells.size;
-  for (std::size_t first = 0; first < rows; first += kGroup) {
+  for (std::size_t first = 0; first < rows; first += kDecimalGroup) {
     for (Decimals& column : columns)
-      column.found |= readRows(column, first, std::min(kGroup, rows - first), group);
+      column.found |= readRows(column, first, std::min(kDecimalGroup, rows - first), group);
   }
 }
 

@@ -7,11 +7,11 @@
 namespace iskra::io::csv {
 
 /// Keeps the text of compressed or transcoded files once it is decoded, in up to an eighth of the
-/// budget, since a file is read at least twice.
+/// budget and 256 MiB, since a file is read at least twice.
 class KeptTexts {
  public:
   explicit KeptTexts(std::shared_ptr<detail::Job> job)
-      : job_(std::move(job)), room_(job_->store().budget() / 8) {}
+      : job_(std::move(job)), room_(std::min(job_->store().budget() / 8, std::size_t{256} << 20)) {}
 
   /// As `openText`. The source must not outlive this.
   std::unique_ptr<ByteSource> open(const InputFile& file, const std::string& encoding,

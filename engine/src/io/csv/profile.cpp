@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "io/scalars.hpp"
+#include "iskra/base/key.hpp"
 
 namespace iskra::io::csv {
 namespace {
@@ -92,6 +93,27 @@ void Profile::merge(const Profile& later,
   keep(firstNonMoment, later.firstNonMoment);
 }
 
+/// Counts a cell that tells nothing new, if it is one.
+[[gnu::always_inline]] inline bool Profiler::addFamiliar(std::string_view text,
+                                                         Profile& profile) const {
+  if (nullValue_ && sameText(text, *nullValue_)) return true;
+  if (profile.moments > 0) {
+    const unsigned orders = profile.dayOrders.possible;
+    if (const auto moment = parseFixedMoment(
+            text, orders == Readings::kBoth ? std::nullopt
+                                            : std::optional(orders == Readings::kSecond))) {
+      profile.hasTime = profile.hasTime || moment->hasTime;
+      ++profile.moments;
+      return true;
+    }
+  }
+  const bool isBoolean = profile.booleans > 0 && parseBoolean(text);
+  const bool isMarker = profile.firstMarker && sameText(text, profile.firstMarker->text);
+  profile.booleans += isBoolean ? 1 : 0;
+  profile.markers += isMarker ? 1 : 0;
+  return isBoolean || isMarker;
+}
+
 void Profiler::addCell(std::string_view raw, std::int64_t line, Profile& profile) {
   const std::string_view text = trimSpaces(Cell(raw, unescaped_).text);
   if (text.empty() || text == nullValue_) return;
@@ -121,7 +143,7 @@ void Profiler::add(const RowReader& reader, std::span<const Interest> interests,
     Decimals column{reader.column(index),
                     profile.decimals.possible == Readings::kSecond ? ',' : '.'};
     column.fractions = profile.decimals.fractional != 0;
-    if (profile.moments > 0 && profile.numbers == 0) {
+    if (profile.moments + profile.booleans > 0 && profile.numbers == 0) {
       column.found = kOther;
       std::ranges::fill(column.shapes, kOther);
       addColumn(reader, column, interests[index], profile);
@@ -159,9 +181,7 @@ void Profiler::addColumn(const RowReader& reader, const Decimals& column, Intere
   for (std::size_t row = 0; row < cells.size; ++row) {
     if ((column.shapes[row] & skipped) != 0) {
       numbers += column.shapes[row] != kEmpty ? 1 : 0;
-    } else if (profile.moments > 0 && parseIsoDate(cells.bare(row))) {
-      ++profile.moments;
-    } else {
+    } else if (!addFamiliar(cells.bare(row), profile)) {
       addCell(cells.raw(row), reader.lineOf(row), profile);
       skipped = routine();
       profile.plainText = interest == Interest::kUntilText && profile.others >= kEnoughText &&

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "io/csv/decimals.hpp"
 #include "io/csv/row_reader.hpp"
 
 namespace iskra::io::csv {
@@ -78,6 +79,7 @@ class Profiler {
  private:
   void addColumn(const RowReader& reader, const Decimals& column, Interest interest,
                  Profile& profile);
+  bool addFamiliar(std::string_view text, Profile& profile) const;
   void addCell(std::string_view raw, std::int64_t line, Profile& profile);
 
   char delimiter_;

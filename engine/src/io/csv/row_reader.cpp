@@ -148,7 +148,8 @@ bool RowReader::takeRegularRows(std::size_t limit) {
   rowStarts_.resize(scan_.breaks);
   for (std::size_t row = 0; row < scan_.breaks; ++row) {
     const std::size_t end = scan_.ends[(row + 1) * width_ - 1];
-    const bool mayBeBlank = all[start] <= ' ' || all[start] == delimiter_;
+    const bool mayBeBlank =
+        static_cast<unsigned char>(all[start]) <= ' ' || all[start] == delimiter_;
     if (!isBreak(all[end]) || (mayBeBlank && isBlank(start, end))) return false;
     rowStarts_[row] = static_cast<std::uint32_t>(start - 1);
     const std::size_t following = afterBreak(end);
@@ -207,7 +208,7 @@ Cells RowReader::column(std::size_t index) const {
           cellEnds_ + index,
           width_,
           rows(),
-          scan_.hasQuotes,
+
           scan_.hasInnerQuotes};
 }
 

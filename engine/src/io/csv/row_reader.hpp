@@ -1,6 +1,7 @@
 #pragma once
 
 #include "io/csv/scanner.hpp"
+#include "io/scalars.hpp"
 #include "iskra/io/input_files.hpp"
 
 namespace iskra::io::csv {
@@ -22,8 +23,7 @@ struct Fault {
 struct Cell {
   /// `unescaped` holds the text if doubled quotes had to be undone.
   Cell(std::string_view raw, std::string& unescaped, bool mayHaveInnerQuotes = true) : text(raw) {
-    const auto isPlain = [](char end) { return static_cast<signed char>(end) > ' '; };
-    if (mayHaveInnerQuotes || raw.empty() || !isPlain(raw.front()) || !isPlain(raw.back())) {
+    if (mayHaveInnerQuotes || raw.empty() || mayHaveSpaces(raw)) {
       readAny(unescaped);
     } else if (raw.front() == '"') {
       text = {raw.data() + 1, raw.size() - 2};

@@ -202,9 +202,9 @@ void scanText(std::string_view text, char delimiter, Scan& result) {
   for (; i + hn::Lanes(d) <= text.size(); i += hn::Lanes(d)) note(hn::LoadU(d, bytes + i));
   note(hn::IfThenElse(hn::FirstN(d, text.size() - i), hn::LoadU(d, bytes + i), hn::Set(d, 1)));
   result.hasOtherBytes = !hn::AllTrue(d, hn::Eq(least, hn::Set(d, 1)));
-  result.hasQuotes = !hn::AllFalse(d, quotes);
-  (hn::AllFalse(d, returns) ? result.hasQuotes ? scanBlocks<false, true> : scanBlocks<false, false>
-   : result.hasQuotes ? scanBlocks<true, true>
+  const bool hasQuotes = !hn::AllFalse(d, quotes);
+  (hn::AllFalse(d, returns) ? hasQuotes ? scanBlocks<false, true> : scanBlocks<false, false>
+   : hasQuotes ? scanBlocks<true, true>
                             : scanBlocks<true, false>)(text, delimiter, result);
 }
 

@@ -17,7 +17,6 @@ struct Scan {
   /// How many of them are line breaks.
   std::size_t breaks = 0;
   bool hasQuotedBreaks = false;
-  bool hasQuotes = false;
   /// Unless this is set, quotes only ever start and end a cell.
   bool hasInnerQuotes = false;
   /// Has bytes past ASCII, or zeros.
@@ -41,45 +40,19 @@ struct Cells {
   const std::uint32_t* ends;
   std::size_t endStride;
   std::size_t size;
-  bool mayBeQuoted;
   bool mayHaveInnerQuotes;
 
   /// Offsets wrap around, so that a cell can start at 0.
   std::uint32_t start(std::size_t i) const { return starts[i * startStride] + 1; }
   std::uint32_t end(std::size_t i) const { return ends[i * endStride]; }
   std::string_view raw(std::size_t i) const { return {text + start(i), end(i) - start(i)}; }
-  /// Without the quotes around it. Doubled quotes inside stay as they are.
+  /// Without one space before it, or the quotes around it. Doubled quotes inside stay as they are.
   std::string_view bare(std::size_t i) const {
     const std::string_view cell = raw(i);
+    if (*cell.data() == ' ' && cell.size() > 1) return {cell.data() + 1, cell.size() - 1};
     const bool quoted = *cell.data() == '"' && cell.size() > 2 && cell.back() == '"';
     return quoted ? std::string_view(cell.data() + 1, cell.size() - 2) : cell;
   }
 };
-
-/// What `readDecimals` found in a cell.
-enum Shape : std::uint8_t { kWhole = 1, kFraction = 2, kEmpty = 4, kOther = 8 };
-
-/// One column for `readDecimals`.
-struct Decimals {
-  Cells cells;
-  char point;
-  /// At most one of these. It must be a whole `Buffer`, whose last cache line is written too.
-  std::int64_t* integers = nullptr;
-  double* doubles = nullptr;
-
-  /// Each cell's shape, and their union.
-  Buffer<std::uint8_t> shapes = Buffer<std::uint8_t>(cells.size);
-  unsigned found = 0;
-
-  // What its cells have needed so far.
-  bool wide = false;
-  bool quoted = false;
-  bool fractions = doubles != nullptr;
-};
-
-/// Reads the cells that are an optional minus and up to 16 digits and a point, and most longer
-/// fractions, with no leading zero. For `integers`, a fraction is `kOther`. The number of an empty
-/// cell is zero. The columns are of the same rows.
-void readDecimals(std::span<Decimals> columns);
 
 }  // namespace iskra::io::csv

@@ -1,6 +1,5 @@
 #include <iconv.h>
 
-#include <boost/nowide/utf/utf.hpp>
 #include <cerrno>
 
 #include "io/csv/row_reader.hpp"
@@ -83,21 +82,6 @@ std::unique_ptr<ByteSource> openText(const InputFile& file, const std::string& e
     offset = count > 0 ? offset - count : 0;
   }
   return source;
-}
-
-std::optional<std::size_t> findInvalidUtf8(std::string_view text) {
-  namespace utf = boost::nowide::utf;
-  for (const char* cursor = text.begin(); cursor != text.end();) {
-    if (static_cast<signed char>(*cursor) > 0) {
-      ++cursor;
-      continue;
-    }
-    const char* const start = cursor;
-    const utf::code_point point = utf::utf_traits<char>::decode(cursor, text.end());
-    if (point == 0 || point == utf::illegal || point == utf::incomplete)
-      return start - text.begin();
-  }
-  return std::nullopt;
 }
 
 std::int64_t countLineBreaks(std::string_view text) {
