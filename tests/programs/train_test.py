@@ -1,5 +1,6 @@
 import csv
 import io
+import itertools
 import json
 import random
 import subprocess
@@ -128,10 +129,11 @@ class Training(ProgramTest):
             self.predicted(new)[0]["prediction"], self.predicted(clean)[0]["prediction"]
         )
 
-    def test_models_of_format_version_1_keep_their_predictions(self):
-        for name in ("gbt", "forest", "logistic"):
-            self.write("model.json", (CASES / "models_v1" / f"{name}.json").read_bytes())
-            saved = csv.DictReader((CASES / "models_v1" / f"{name}.csv").read_text().splitlines())
+    def test_models_of_every_format_version_keep_their_predictions(self):
+        for version, name in itertools.product((1, 2), ("gbt", "forest", "logistic")):
+            frozen = CASES / f"models_v{version}" / f"{name}.json"
+            self.write("model.json", frozen.read_bytes())
+            saved = csv.DictReader(frozen.with_suffix(".csv").read_text().splitlines())
             for row, then in zip(self.predicted(CASES / "unseen_new.csv"), saved, strict=True):
                 self.assertEqual(row["prediction"], then["prediction"])
                 last = list(then)[-1]

@@ -15,7 +15,7 @@ namespace {
 using std::int64_t;
 
 // Each state is a few words, with `add` for a value, `merge` for a later state, and `result`.
-// Some have `addAll` for many values, some of which may be the zeros of null rows.
+// Some have `addAll` for many values, some of which may be the zeros of null rows, or `addColumn`.
 
 struct Count {
   using Input = void;
@@ -104,8 +104,18 @@ struct Extreme {
   int64_t seen = 0;
 
   void add(T value) { merge({value, 1}); }
-  void addAll(std::span<const T> values) {
-    const auto [least, greatest] = simd::minAndMax(values);
+  void addColumn(const ColumnData& column) {
+    const Buffer<T>& values = valuesOf<T>(column);
+    std::size_t some = 0;
+    while (some < column.size && column.isNull(some)) ++some;
+    if (some == column.size) return;
+    // Where the zeros of null rows might win, a value that is there anyway takes their place.
+    Buffer<T> filled;
+    if (column.hasNulls() && Sign * compareKeys(values[some], T{0}) < 0) {
+      filled = values;
+      forEachRow(column.nulls, [&](std::size_t row) { filled[row] = values[some]; });
+    }
+    const auto [least, greatest] = simd::minAndMax(filled.empty() ? values : filled);
     add(Sign > 0 ? greatest : least);
   }
   void merge(const Extreme& later) {
@@ -156,17 +166,8 @@ class WordAggregator final : public Aggregator {
       state.merge({present});
     } else if constexpr (requires { state.addAll({}, present); }) {
       state.addAll(valuesOf<Input>(*column), present);
-    } else if constexpr (requires { state.addAll({}); }) {
-      if (column->type == DataType::kBoolean) return Aggregator::addAll(column);
-      const Buffer<Input>& values = valuesOf<Input>(*column);
-      if (!column->hasNulls()) return state.addAll(values);
-      if (present == 0) return;
-      // A value that is there anyway changes no extreme.
-      std::size_t some = 0;
-      while (column->isNull(some)) ++some;
-      Buffer<Input> filled = values;
-      forEachRow(column->nulls, [&](std::size_t row) { filled[row] = values[some]; });
-      state.addAll(filled);
+    } else if constexpr (requires { state.addColumn(*column); }) {
+      column->flags.empty() ? state.addColumn(*column) : state.addColumn(withWords(*column));
     } else {
       Aggregator::addAll(column);
     }

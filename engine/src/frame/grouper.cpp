@@ -123,15 +123,16 @@ void Grouper::numberByHash(Self& self, const KeyWords& keys, std::uint32_t* grou
           view.first(hashes[std::min(row + KeyIndex::kAhead / 2, rows - 1)]);
       __builtin_prefetch(known + (likely != KeyIndex::kAbsent ? likely : 0) * width);
     }
-    const auto matches = [=](std::uint32_t id) {
+    const auto differenceTo = [=](std::size_t id) {
       std::uint64_t difference = 0;
       for (std::size_t i = 0; i < width; ++i) difference |= known[id * width + i] ^ columns[i][row];
-      return difference == 0;
+      return difference;
     };
     if constexpr (std::is_const_v<Self>) {
-      groups[row] = known != nullptr ? view.findUnlikely(hashes[row], matches) : KeyIndex::kAbsent;
+      groups[row] =
+          known != nullptr ? view.findUnlikely(hashes[row], differenceTo) : KeyIndex::kAbsent;
     } else {
-      groups[row] = view.find(hashes[row], matches);
+      groups[row] = view.find(hashes[row], [=](std::uint32_t id) { return differenceTo(id) == 0; });
       if (groups[row] != KeyIndex::kAbsent) continue;
       groups[row] = self.index_.add(hashes[row]);
       self.words_.generate(width, [=](std::size_t i) { return columns[i][row]; });

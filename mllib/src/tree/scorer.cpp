@@ -29,6 +29,8 @@ TreeScorer::TreeScorer(const std::vector<Tree>& trees, const std::vector<double>
       if (node.classShares.size() != (hasShares ? outputs : 0))
         fail("a tree's node has {} classes, not {}", node.classShares.size(), outputs);
       steps_.push_back(compile(node, walk.root, tables_.emplace_back()));
+      bounds_.push_back(
+          node.isLeaf() || !node.leftCategories.empty() ? kNever : orderedWord(node.threshold));
       walk.categorical = walk.categorical || !node.leftCategories.empty();
       if (!hasShares) values_.push_back(weight * node.prediction);
       for (const double share : node.classShares) values_.push_back(weight * share);
@@ -38,7 +40,7 @@ TreeScorer::TreeScorer(const std::vector<Tree>& trees, const std::vector<double>
 
 // A category's word is 0 for NaN and otherwise one more than the category.
 TreeScorer::Step TreeScorer::compile(const TreeNode& node, std::uint32_t root, Table& table) {
-  if (node.isLeaf()) return {kNever, 0, static_cast<std::uint32_t>(steps_.size())};
+  if (node.isLeaf()) return {0, static_cast<std::uint32_t>(steps_.size())};
   const Reading reading = !node.leftCategories.empty() ? Reading::kCategory
                           : node.missingLeft           ? Reading::kMissingLeft
                                                        : Reading::kMissingRight;
@@ -51,8 +53,7 @@ TreeScorer::Step TreeScorer::compile(const TreeNode& node, std::uint32_t root, T
     for (const int category : node.leftCategories)
       goesRight_[table.start + static_cast<std::size_t>(category) + 1] = 0;
   }
-  return {reading == Reading::kCategory ? kNever : orderedWord(node.threshold),
-          column * std::uint32_t{kTileRows}, root + static_cast<std::uint32_t>(node.left)};
+  return {column * std::uint32_t{kTileRows}, root + static_cast<std::uint32_t>(node.left)};
 }
 
 void TreeScorer::fillTile(const ColumnData& vectors, std::size_t first, std::size_t rows,
@@ -86,10 +87,12 @@ void TreeScorer::fillTile(const ColumnData& vectors, std::size_t first, std::siz
   }
 }
 
+// Not inlined, so that it has all registers to itself.
 template <bool Categorical>
-void TreeScorer::descend(const Walk& walk, const std::uint64_t* tile, std::size_t rows,
-                         std::uint32_t* leaves) const {
+[[gnu::noinline]] void TreeScorer::descend(const Walk& walk, const std::uint64_t* tile,
+                                           std::size_t rows, std::uint32_t* leaves) const {
   const Step* const steps = steps_.data();
+  const std::uint64_t* const bounds = bounds_.data();
   const std::size_t root = walk.root;
   const int depth = walk.depth;
   for (std::size_t first = 0; first < rows; first += kAbreast) {
@@ -98,7 +101,7 @@ void TreeScorer::descend(const Walk& walk, const std::uint64_t* tile, std::size_
       const Step& step = steps[node];
       const std::uint64_t word = words[step.offset + i];
       const Table table = Categorical ? tables_[node] : Table();
-      return step.left + (word > step.bound ? 1 : 0) +
+      return step.left + (word > bounds[node] ? 1 : 0) +
              (Categorical ? goesRight_[table.start + std::min<std::uint64_t>(word, table.last)]
                           : 0);
     };

@@ -17,10 +17,9 @@ class TreeScorer {
   void addScores(const ColumnData& vectors, std::span<Buffer<double>> scores) const;
 
  private:
-  /// A row moves on to `left`, or to the next step if its word is above `bound`. A leaf leads to
-  /// itself.
+  /// A row moves on to `left`, or to the next step if its word is above the step's bound. A leaf
+  /// leads to itself.
   struct Step {
-    std::uint64_t bound;
     std::uint32_t offset;
     std::uint32_t left;
   };
@@ -49,6 +48,8 @@ class TreeScorer {
 
   std::vector<Walk> walks_;
   std::vector<Step> steps_;
+  /// Apart from the steps, so that the processor can index both without a shift.
+  std::vector<std::uint64_t> bounds_;
   std::vector<Table> tables_;
   std::vector<std::uint8_t> goesRight_;
   std::vector<double> values_;

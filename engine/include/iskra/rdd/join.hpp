@@ -147,7 +147,7 @@ class Prober {
   Stream<typename Rule::Row> run(Stream<std::pair<K, V>> left) {
     BatchBuilder<typename Rule::Row> out;
     while (auto batch = left.next()) {
-      if constexpr (!Rule::kKeepLeft && Scalar<K>) batch = withoutMisses(batch);
+      if constexpr (!Rule::kKeepLeft && std::is_integral_v<K>) batch = withoutMisses(batch);
       for (; batch; out.clear()) {
         batch = batch.slice(probe(batch, out), batch.size());
         co_yield out.batch();
@@ -176,8 +176,10 @@ class Prober {
     if (!missesAreCommon || table_.keys.entries().empty()) return rows;
     const auto hasMatch = [view = table_.keys.index().view(),
                            entries = table_.keys.entries().data()](const std::pair<K, V>& row) {
-      const auto matches = [&](std::uint32_t id) { return sameKey(entries[id].first, row.first); };
-      return view.findUnlikely(hashKey(row.first), matches) != KeyIndex::kAbsent;
+      const auto difference = [&](std::size_t id) {
+        return orderedWord(entries[id].first) ^ orderedWord(row.first);
+      };
+      return view.findUnlikely(hashKey(row.first), difference) != KeyIndex::kAbsent;
     };
     const Batch<std::pair<K, V>> hits = select(rows, hasMatch, positions_, hits_);
     misses_ += rows.size() - hits.size();

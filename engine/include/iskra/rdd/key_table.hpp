@@ -18,7 +18,6 @@ class KeyIndex {
 
   std::uint32_t size() const { return static_cast<std::uint32_t>(hashes_.size()); }
   std::uint64_t hash(std::size_t id) const { return hashes_[id]; }
-  std::size_t bytes() const { return slots_.size() * 4 + hashes_.size() * 8; }
 
   /// Makes room for as many keys as there were, or for `expected` if that is more.
   void clear(std::size_t expected = 0);
@@ -45,12 +44,13 @@ class KeyIndex {
     }
 
     /// The same for keys that are often absent: it tries key 0 rather than branch on an empty slot.
-    template <typename Matches>
-    std::uint32_t findUnlikely(std::uint64_t hash, const Matches& matches) const {
+    /// `difference(id)` is a word, which is zero for the key that is wanted.
+    template <typename Difference>
+    std::uint32_t findUnlikely(std::uint64_t hash, const Difference& difference) const {
       const std::uint32_t id = first(hash);
-      const std::uint32_t present = std::uint32_t{id == kAbsent} - 1;
-      const auto isOther = present & std::uint32_t{!matches(id & present)};
-      return isOther == 0 ? id : find(hash, matches);
+      const std::uint64_t present = ((std::uint64_t{id} + 1) >> 32) - 1;
+      if ((difference(id & present) & present) == 0) return id;
+      return find(hash, [&](std::uint32_t other) { return difference(other) == 0; });
     }
   };
   View view() const { return {slots_.data(), slots_.size() - 1}; }
