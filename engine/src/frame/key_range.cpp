@@ -18,8 +18,9 @@ RecordBatch KeyRange::filter(const RecordBatch& batch, std::span<const ColumnPtr
   Mask kept = allRows(batch.rows);
   for (std::size_t i = 0; i < keys.size(); ++i) {
     if (keys[i]->integers.empty()) continue;
-    kept = kept & rowsWhere(batch.rows, [all = keys[i]->integers.data(), least = ~bounds_[2 * i],
-                                         greatest = bounds_[2 * i + 1]](std::size_t row) {
+    const std::int64_t least = ~bounds_[2 * i];
+    const std::int64_t greatest = bounds_[2 * i + 1];
+    kept = kept & rowsWhere(batch.rows, [=, all = keys[i]->integers.data()](std::size_t row) {
              return int{all[row] >= least} & int{all[row] <= greatest};
            });
   }

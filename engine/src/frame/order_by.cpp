@@ -254,7 +254,7 @@ Rdd<RecordBatch> sortBatches(const DataFrame& data, const Ordering& ordering,
           .map([ordering](const RecordBatch& batch) { return ordering.keysOf(batch); })
           .cache();
   const auto sortBy = [&]<typename Key, typename MakeKeys>(Key, MakeKeys makeKeys) {
-    const Rdd<RecordBatch> batches = batchesFor(data, ordering.keys, needed);
+    Rdd<RecordBatch> batches = batchesFor(data, ordering.keys, needed);
     if (areInOrder<Key>(keys, makeKeys)) return batches;
     using Sort = RowSort<Key, MakeKeys>;
     return Sort::apply(std::make_shared<Sort>(ordering, makeKeys, data.schema(), needed), batches,

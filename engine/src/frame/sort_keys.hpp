@@ -22,7 +22,7 @@ class SortKey : public std::string_view {
   SortKey() = default;
   explicit SortKey(std::string_view borrowed) : std::string_view(borrowed) {}
   SortKey(const SortKey& other)
-      : std::string_view(), own_(std::make_unique<const std::string>(other)) {
+      : std::string_view(other), own_(std::make_unique<const std::string>(other)) {
     static_cast<std::string_view&>(*this) = *own_;
   }
   SortKey(SortKey&&) = default;

@@ -13,9 +13,7 @@ using Pair = std::pair<int64_t, int64_t>;
 RC_GTEST_PROP(ShortCuts, ConstantsOnEitherSideActLikeColumns, ()) {
   const std::vector<Value> all{null, -3,  0,   7,        INT64_MIN,   INT64_MAX,
                                -0.0, 2.5, 7.0, HUGE_VAL, std::nan("")};
-  const auto any = [&](int from, int count) {
-    return all.at(static_cast<std::size_t>(from + pick(count)));
-  };
+  const auto any = [&](int from, int count) { return *(all.begin() + from + pick(count)); };
   const bool whole = pick(2) == 0;
   const Value constant = any(1, 10);
   Rows rows{{whole ? Value(1) : Value(1.0), constant}};
