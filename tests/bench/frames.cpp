@@ -77,9 +77,10 @@ void timeKeyed(const Bench& bench, const DataFrame& orders) {
   if (bench.wants("frame.join-small")) materialized(tags);
   time("join-small", [&] { return orders.join(tags, {"tag"}); });
 
-  const DataFrame notes = orders.groupBy("note").count();
-  if (bench.wants("frame.join-text")) materialized(notes);
-  time("join-text", [&] { return orders.select({"note", "id"}).join(notes, {"note"}); });
+  if (bench.wants("frame.join-text")) {
+    const DataFrame notes = materialized(orders.groupBy("note").count());
+    time("join-text", [&] { return orders.select({"note", "id"}).join(notes, {"note"}); });
+  }
   time("filter-text", [&] {
     return orders.filter(col("tag").isin({"tag-7", "tag-70", "tag-700"}) || col("note") < "b");
   });

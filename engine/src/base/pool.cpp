@@ -72,6 +72,13 @@ struct Pool {
     warmBytes += size;
   }
 
+  void* takeWarm(std::size_t size) {
+    const auto start = warm.take(size);
+    if (!start) return nullptr;
+    warmBytes -= size;
+    return std::bit_cast<void*>(*start);
+  }
+
   std::size_t takeCold(std::size_t size) {
     if (const auto start = cold.take(size)) return *start;
     const std::size_t length = std::max(size, kArenaBytes);
@@ -98,10 +105,10 @@ void* allocate(std::size_t bytes) {
   const std::size_t size = blockSize(bytes);
   if (void* const spare = pool.takeSpare(size)) return spare;
   if (size < kSmallestPooled) return ::operator new(size, std::align_val_t{kAlignment});
-  if (const auto start = pool.warm.take(size)) {
-    pool.warmBytes -= size;
-    return std::bit_cast<void*>(*start);
-  }
+  if (void* const block = pool.takeWarm(size)) return block;
+  // Spares keep the free ranges beside them from joining, so they go before memory grows.
+  pool.clearSpares();
+  if (void* const block = pool.takeWarm(size)) return block;
   return std::bit_cast<void*>(pool.takeCold(size));
 }
 
