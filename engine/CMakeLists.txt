@@ -6,4 +6,5 @@ target_include_directories(iskra_engine SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR})
 target_link_libraries(iskra_engine
   PUBLIC Boost::serialization fmt::fmt
   PRIVATE MPI::MPI_CXX Threads::Threads hwy::hwy_contrib ZLIB::ZLIB zstd::libzstd_shared
-          PkgConfig::isal simdjson::simdjson $<BUILD_INTERFACE:PkgConfig::xxHash>)
+          PkgConfig::isal simdjson::simdjson LibArchive::LibArchive PkgConfig::utf8proc
+          $<BUILD_INTERFACE:PkgConfig::xxHash>)
