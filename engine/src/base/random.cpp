@@ -1,10 +1,9 @@
 #include "iskra/base/random.hpp"
 
-#include <Random123/philox.h>
-
 #include <algorithm>
 #include <cmath>
 
+#include "base/philox.hpp"
 #include "iskra/base/error.hpp"
 
 namespace iskra {
@@ -18,7 +17,7 @@ RowRandom::RowRandom(std::uint64_t seed, std::int64_t firstRow)
 
 void RowRandom::refill() {
   for (std::size_t i = 0; i < draws_.size(); i += 2) {
-    const auto bits = r123::Philox2x64()({{counter_++, 0}}, {{seed_}});
+    const auto bits = philox({counter_++, 0}, seed_);
     draws_[i] = static_cast<double>(static_cast<std::int64_t>(bits[0] >> 11)) * 0x1p-53;
     draws_[i + 1] = static_cast<double>(static_cast<std::int64_t>(bits[1] >> 11)) * 0x1p-53;
   }
