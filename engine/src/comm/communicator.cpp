@@ -1,22 +1,27 @@
 #include "iskra/comm/communicator.hpp"
 
 #include <mpi.h>
-
-#include <numeric>
+#include <unistd.h>
 
 #include <array>
+#include <chrono>
 #include <limits>
 #include <new>
 #include <numeric>
+#include <thread>
 
 #include "iskra/base/key.hpp"
+#include "iskra/comm/placement.hpp"
 
-// MPI's default error handler stays in place: when the transport itself fails, ranks can no longer
-// agree on anything, and it prints the cause and ends the whole job.
 namespace iskra {
 namespace {
 
+using Clock = std::chrono::steady_clock;
+
 constexpr std::int64_t kNone = std::numeric_limits<std::int64_t>::max();
+
+/// All other messages have the tag 0.
+constexpr int kAgreementTag = 1;
 
 /// MPI counts are `int`, so anything longer travels in slices.
 constexpr std::size_t kSliceLength = std::size_t{1} << 27;
@@ -30,6 +35,25 @@ void forEachSlice(std::span<T> all, const Send& send) {
 
 Call withLength(const Call& call, std::size_t length) {
   return {call.name, combineHashes(call.fingerprint, length)};
+}
+
+/// For short messages that wait on another rank's work. MPI's own wait would keep a core busy. This
+/// one sleeps once the wait is long, in naps that add a thirtieth to it at most.
+void waitPatiently(std::span<MPI_Request> requests) {
+  using namespace std::chrono_literals;
+  constexpr Clock::duration kSpin = 2ms;
+  constexpr Clock::duration kLongestNap = 5ms;
+  // A message takes a few polls to get through MPI's layers.
+  constexpr int kPollsInARow = 16;
+  const Clock::time_point start = Clock::now();
+  for (;;) {
+    for (int poll = 0, done = 0; poll < kPollsInARow; ++poll) {
+      MPI_Testall(static_cast<int>(requests.size()), requests.data(), &done, MPI_STATUSES_IGNORE);
+      if (done != 0) return;
+    }
+    if (const Clock::duration waited = Clock::now() - start; waited > kSpin)
+      std::this_thread::sleep_for(std::min(waited / 32, kLongestNap));
+  }
 }
 
 void reduceInPlace(std::span<std::int64_t> values, MPI_Op operation, MPI_Comm comm) {
@@ -74,34 +98,48 @@ std::span<std::byte> slotOf(Gathered& all, int rank) {
 }  // namespace
 
 struct Communicator::Handle {
-  MPI_Comm comm;
+  Handle() {
+    MPI_Comm_dup(MPI_COMM_WORLD, &comm);
+    // When the transport itself fails, ranks can no longer agree on anything. This handler prints
+    // the cause and ends the whole job.
+    MPI_Comm_set_errhandler(comm, MPI_ERRORS_ARE_FATAL);
+  }
+  Handle(const Handle&) = delete;
+  ~Handle() {
+    if (MpiSession::isRunning()) MPI_Comm_free(&comm);
+  }
+
+  MPI_Comm comm = MPI_COMM_NULL;
 };
 
 Communicator Communicator::world() {
-  return Communicator(std::make_unique<Handle>(Handle{MPI_COMM_WORLD}));
-}
-
-Communicator Communicator::self() {
-  return Communicator(std::make_unique<Handle>(Handle{MPI_COMM_SELF}));
-}
-
-Communicator::Communicator(std::unique_ptr<Handle> handle) : handle_(std::move(handle)) {
-  MPI_Comm_rank(handle_->comm, &rank_);
-  MPI_Comm_size(handle_->comm, &size_);
+  Communicator all;
+  if (MpiSession::isRunning()) {
+    MPI_Comm_size(MPI_COMM_WORLD, &all.size_);
+  } else if (const auto placement = Placement::fromEnvironment();
+             placement && placement->ranks != 1) {
+    fail("this job has several ranks, but MPI is not running; use iskra::run or an MpiSession");
+  }
+  if (all.size_ == 1) return all;
+  all.handle_ = std::make_unique<Handle>();
+  MPI_Comm_rank(all.handle_->comm, &all.rank_);
   MPI_Comm host = MPI_COMM_NULL;
-  MPI_Comm_split_type(handle_->comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host);
-  MPI_Comm_size(host, &ranksOnHost_);
+  MPI_Comm_split_type(all.handle_->comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host);
+  MPI_Comm_size(host, &all.ranksOnHost_);
   MPI_Comm_free(&host);
+  return all;
 }
 
+Communicator Communicator::self() { return {}; }
+
+Communicator::Communicator() = default;
 Communicator::Communicator(Communicator&&) noexcept = default;
 Communicator::~Communicator() = default;
 
 std::string Communicator::hostName() {
-  std::array<char, MPI_MAX_PROCESSOR_NAME> name{};
-  int length = 0;
-  MPI_Get_processor_name(name.data(), &length);
-  return {name.data(), static_cast<std::size_t>(length)};
+  std::array<char, 256> name{};
+  gethostname(name.data(), name.size() - 1);
+  return name.data();
 }
 
 Failure Communicator::currentFailure(std::int64_t order) const {
@@ -126,9 +164,20 @@ Communicator::Verdict Communicator::compare(const Call& call,
       static_cast<std::int64_t>(combineHashes(hashBytes(asBytes(call.name)), call.fingerprint));
   std::array<std::int64_t, 3> least{signature, ~signature,
                                     failure ? failure->order * size_ + rank_ : kNone};
-  const double start = MPI_Wtime();
-  reduceInPlace(least, MPI_MIN, handle_->comm);
-  secondsWaiting_ += MPI_Wtime() - start;
+  const Clock::time_point start = Clock::now();
+  // A dissemination barrier, since MPI_Allreduce cannot sleep and MPI_Iallreduce is slower. Some
+  // values arrive twice, which does a minimum no harm.
+  for (int distance = 1; distance < size_; distance *= 2) {
+    decltype(least) other;
+    std::array<MPI_Request, 2> requests{};
+    MPI_Irecv(other.data(), other.size(), MPI_INT64_T, (rank_ + size_ - distance) % size_,
+              kAgreementTag, handle_->comm, &requests[0]);
+    MPI_Isend(least.data(), least.size(), MPI_INT64_T, (rank_ + distance) % size_, kAgreementTag,
+              handle_->comm, &requests[1]);
+    waitPatiently(requests);
+    std::ranges::transform(least, other, least.begin(), std::ranges::min);
+  }
+  secondsWaiting_ += std::chrono::duration<double>(Clock::now() - start).count();
   ++traffic_.collectives;
 
   Verdict verdict{.error = {}, .sameCall = least[0] == ~least[1]};
@@ -168,11 +217,11 @@ std::optional<std::string> Communicator::leave(std::optional<Failure> failure) {
 
 Bytes Communicator::broadcastFrom(int root, ByteView bytes) {
   std::uint64_t size = bytes.size();
-  MPI_Bcast(&size, 1, MPI_UINT64_T, root, handle_->comm);
+  if (size_ > 1) MPI_Bcast(&size, 1, MPI_UINT64_T, root, handle_->comm);
   count(size);
   Bytes copy = receiveBuffer(size);
   if (rank_ == root) std::ranges::copy(bytes, copy.begin());
-  broadcastInPlace(copy, root, handle_->comm);
+  if (size_ > 1) broadcastInPlace(copy, root, handle_->comm);
   return copy;
 }
 
@@ -182,9 +231,10 @@ Bytes Communicator::broadcast(const Call& call, ByteView bytes) {
 }
 
 std::vector<std::uint64_t> Communicator::sizesOfAll(std::uint64_t size) {
-  std::vector<std::uint64_t> sizes(static_cast<std::size_t>(size_));
+  std::vector<std::uint64_t> sizes(static_cast<std::size_t>(size_), size);
   count(sizes.size() * sizeof size);
-  MPI_Allgather(&size, 1, MPI_UINT64_T, sizes.data(), 1, MPI_UINT64_T, handle_->comm);
+  if (size_ > 1)
+    MPI_Allgather(&size, 1, MPI_UINT64_T, sizes.data(), 1, MPI_UINT64_T, handle_->comm);
   return sizes;
 }
 
@@ -193,6 +243,7 @@ Gathered Communicator::allGather(const Call& call, ByteView bytes) {
   Gathered all = gatherBuffer(sizesOfAll(bytes.size()));
   count(all.bytes.size());
   std::ranges::copy(bytes, slotOf(all, rank_).begin());
+  if (size_ == 1) return all;
   if (all.bytes.size() > kSliceLength) {
     for (int rank = 0; rank < size_; ++rank) {
       broadcastInPlace(slotOf(all, rank), rank, handle_->comm);
@@ -237,7 +288,9 @@ void Communicator::funnel(const Call& call, FunctionRef<void(ByteView)> receive,
       return sendFrom(bytes, rank_ - distance, handle_->comm);
     }
     if (rank_ + distance >= size_) continue;
-    MPI_Recv(&size, 1, MPI_UINT64_T, rank_ + distance, 0, handle_->comm, MPI_STATUS_IGNORE);
+    MPI_Request request{};
+    MPI_Irecv(&size, 1, MPI_UINT64_T, rank_ + distance, 0, handle_->comm, &request);
+    waitPatiently({&request, 1});
     count(size);
     Bytes bytes = receiveBuffer(size);
     receiveInto(bytes, rank_ + distance, handle_->comm);
@@ -248,13 +301,13 @@ void Communicator::funnel(const Call& call, FunctionRef<void(ByteView)> receive,
 void Communicator::sumInPlace(const Call& call, std::span<std::int64_t> values) {
   agree(withLength(call, values.size()));
   count(2 * values.size_bytes());
-  reduceInPlace(values, MPI_SUM, handle_->comm);
+  if (size_ > 1) reduceInPlace(values, MPI_SUM, handle_->comm);
 }
 
 void Communicator::maxInPlace(const Call& call, std::span<std::int64_t> values) {
   agree(withLength(call, ~values.size()));
   count(2 * values.size_bytes());
-  reduceInPlace(values, MPI_MAX, handle_->comm);
+  if (size_ > 1) reduceInPlace(values, MPI_MAX, handle_->comm);
 }
 
 void Communicator::sumShares(const Call& call, std::span<const std::int64_t> values,
@@ -266,8 +319,12 @@ void Communicator::sumShares(const Call& call, std::span<const std::int64_t> val
   }
   const std::vector<int> counts(shareSizes.begin(), shareSizes.end());
   count(values.size_bytes() + share.size_bytes());
+  if (size_ == 1) {
+    std::ranges::copy(values, share.begin());
+    return;
+  }
   constexpr std::size_t kLongShare = 2048;
-  if (size_ == 1 || values.size() < kLongShare * counts.size()) {
+  if (values.size() < kLongShare * counts.size()) {
     MPI_Reduce_scatter(values.data(), share.data(), counts.data(), MPI_INT64_T, MPI_SUM,
                        handle_->comm);
     return;
@@ -294,10 +351,12 @@ void Communicator::exchange(const Call& call, std::span<const ByteView> outgoing
   std::vector<std::uint64_t> sizes;
   for (const ByteView bytes : outgoing)
     count(2 * sizeof sizes[0] + sizes.emplace_back(bytes.size()));
-  MPI_Alltoall(MPI_IN_PLACE, 1, MPI_UINT64_T, sizes.data(), 1, MPI_UINT64_T, handle_->comm);
+  if (size_ > 1)
+    MPI_Alltoall(MPI_IN_PLACE, 1, MPI_UINT64_T, sizes.data(), 1, MPI_UINT64_T, handle_->comm);
 
   std::vector<MPI_Request> sends;
   for (int target = 0; target < size_; ++target) {
+    if (target == rank_) continue;
     forEachSlice(
         outgoing[static_cast<std::size_t>(target)], [&](const std::byte* slice, int length) {
           MPI_Isend(slice, length, MPI_BYTE, target, 0, handle_->comm, &sends.emplace_back());
@@ -308,10 +367,14 @@ void Communicator::exchange(const Call& call, std::span<const ByteView> outgoing
     const int source = (rank_ + step) % size_;
     Bytes bytes = receiveBuffer(sizes[static_cast<std::size_t>(source)]);
     count(bytes.size());
-    receiveInto(bytes, source, handle_->comm);
+    if (source == rank_) {
+      std::ranges::copy(outgoing[static_cast<std::size_t>(rank_)], bytes.begin());
+    } else {
+      receiveInto(bytes, source, handle_->comm);
+    }
     if (!bytes.empty()) receive(std::move(bytes));
   }
-  MPI_Waitall(static_cast<int>(sends.size()), sends.data(), MPI_STATUSES_IGNORE);
+  if (size_ > 1) MPI_Waitall(static_cast<int>(sends.size()), sends.data(), MPI_STATUSES_IGNORE);
 }
 
 }  // namespace iskra

@@ -1,43 +1,63 @@
+#include <dlfcn.h>
 #include <mpi.h>
 
 #include <cstdlib>
-#include <filesystem>
-#include <string_view>
 
 #include "iskra/comm/communicator.hpp"
+#include "iskra/comm/placement.hpp"
 
 namespace iskra {
 namespace {
 
-std::string_view variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
+// Left to itself, Open MPI probes every network, for up to 2 s, and listens on all interfaces.
+void useSharedMemoryOnly() {
+  if (std::getenv("OMPI_MCA_mtl") == nullptr) setenv("OMPI_MCA_pml", "ob1", /*replace=*/0);
+  // Version 5 calls it "sm", but knows the old name too.
+  setenv("OMPI_MCA_btl", "self,vader", /*replace=*/0);
 }
 
-bool userChoseTransport() {
-  std::error_code ignored;
-  const auto userFile = std::filesystem::path(variable("HOME")) / ".openmpi/mca-params.conf";
-  return !variable("OMPI_MCA_mtl").empty() || std::filesystem::exists(userFile, ignored);
-}
-
-// Open MPI spends 0.3 s probing for networks that a job on one host cannot use.
-void skipNetworkProbes() {
-  const bool launched = !variable("PMIX_RANK").empty() || !variable("PMI_RANK").empty();
-  const std::string_view ranks = variable("OMPI_COMM_WORLD_SIZE");
-  const bool oneHost = !ranks.empty() && ranks == variable("OMPI_COMM_WORLD_LOCAL_SIZE");
-  if ((launched && !oneHost) || userChoseTransport()) return;
-  setenv("OMPI_MCA_pml", "ob1", /*replace=*/0);
-  if (!launched) setenv("OMPI_MCA_ess_singleton_isolated", "1", /*replace=*/0);
+[[noreturn]] void rejectLauncher() {
+  fail(
+      "this program uses Open MPI, but the launcher that started it belongs to another MPI, or is "
+      "srun without PMIx, so each process would run the whole job alone; start it with 'iskra "
+      "run', with Open MPI's mpirun, or with 'srun --mpi=pmix'");
 }
 
 }  // namespace
 
 MpiSession::MpiSession(int& argc, char**& argv) {
-  skipNetworkProbes();
+  const std::optional<Placement> placement = Placement::fromEnvironment();
+  if (isRunning() || !placement || placement->ranks == 1) return;
+  if (placement->launcher == Placement::Launcher::kForeign) rejectLauncher();
+  if (placement->oneHost) useSharedMemoryOnly();
   int provided = 0;
   MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
+  // When Open MPI does not understand its launcher, it goes on as if there were none.
+  int ranks = 0;
+  MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+  if (ranks < placement->ranks || ranks <= placement->rank) {
+    MPI_Finalize();
+    rejectLauncher();
+  }
+  owner_ = true;
 }
 
-MpiSession::~MpiSession() { MPI_Finalize(); }
+MpiSession::~MpiSession() {
+  if (owner_) MPI_Finalize();
+}
+
+bool MpiSession::isRunning() {
+  int started = 0;
+  int ended = 0;
+  MPI_Initialized(&started);
+  MPI_Finalized(&ended);
+  return started != 0 && ended == 0;
+}
+
+std::string MpiSession::libraryPath() {
+  Dl_info library{};
+  // By name, because the address of a function may be that of a stub in the program.
+  return dladdr(dlsym(RTLD_DEFAULT, "PMPI_Init"), &library) != 0 ? library.dli_fname : "";
+}
 
 }  // namespace iskra

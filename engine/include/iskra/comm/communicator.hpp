@@ -42,10 +42,11 @@ struct Traffic {
 };
 
 /// The ranks of a job. Every collective starts with `agree`, so whatever the other ranks are doing,
-/// it completes or throws `Error` on all of them. Sizes are 64-bit.
+/// it completes or throws `Error` on all of them. Sizes are 64-bit. Its messages never mix with
+/// those of the program or of another `Communicator`, and with one rank it makes no use of MPI.
 class Communicator {
  public:
-  /// All ranks. MPI must be running: see `MpiSession`.
+  /// Collective: all ranks. Needs an `MpiSession`.
   static Communicator world();
   /// This rank alone.
   static Communicator self();
@@ -103,13 +104,14 @@ class Communicator {
     bool sameCall = true;
   };
 
-  explicit Communicator(std::unique_ptr<Handle> handle);
+  Communicator();
   Verdict compare(const Call& call, const std::optional<Failure>& failure);
   std::string describeMismatch(const Call& call, std::int64_t signature);
   Bytes broadcastFrom(int root, ByteView bytes);
   std::vector<std::uint64_t> sizesOfAll(std::uint64_t size);
   void count(std::size_t bytes) { traffic_.bytes += static_cast<std::int64_t>(bytes); }
 
+  /// Null for one rank.
   std::unique_ptr<Handle> handle_;
   int rank_ = 0;
   int size_ = 1;
@@ -118,12 +120,21 @@ class Communicator {
   Traffic traffic_;
 };
 
-/// Keeps MPI running. A process can have only one, once.
+/// Keeps MPI running if the job has several ranks. A process can have only one, once. A program
+/// that calls MPI itself starts it beforehand, and ends it afterwards.
 class MpiSession {
  public:
+  /// Throws `Error` if another MPI's launcher started this process.
   MpiSession(int& argc, char**& argv);
   MpiSession(const MpiSession&) = delete;
   ~MpiSession();
+
+  static bool isRunning();
+  /// The file of the MPI library that this process has loaded, or "" if that is not known.
+  static std::string libraryPath();
+
+ private:
+  bool owner_ = false;
 };
 
 }  // namespace iskra
