@@ -1,13 +1,32 @@
 #include "iskra/rdd/context.hpp"
 
+#include <unistd.h>
+
 #include <csignal>
 #include <cstdio>
-#include <iostream>
+#include <cstdlib>
+#include <system_error>
 
 #include "iskra/base/key.hpp"
+#include "iskra/base/standard_output.hpp"
+#include "iskra/comm/placement.hpp"
 #include "rdd/recovery.hpp"
 
 namespace iskra {
+namespace {
+
+/// For an error that comes before the ranks can talk to each other.
+int failAlone(const Error& error) {
+  if (const auto placement = Placement::fromEnvironment(); placement && placement->rank != 0) {
+    // A launcher may end the job at the first failure, before rank 0 has spoken.
+    sleep(1);
+  } else {
+    fmt::print(stderr, "error: {}\n", error.what());
+  }
+  return 1;
+}
+
+}  // namespace
 
 Context::Context(Communicator comm, const Settings& settings)
     : job_(std::make_shared<detail::Job>(std::move(comm), settings)) {}
@@ -63,7 +82,14 @@ void Context::note(std::string_view message) const {
 }
 
 int detail::runProgram(int argc, char** argv, FunctionRef<int(Context&)> body) {
-  const MpiSession session(argc, argv);
+  std::optional<MpiSession> session;
+  try {
+    session.emplace(argc, argv);
+  } catch (const Error& error) {
+    return failAlone(error);
+  }
+  // Under `iskra run` the output is a pipe, but someone may be watching its other end.
+  if (std::getenv("ISKRA_RUN") != nullptr) std::setvbuf(stdout, nullptr, _IOLBF, 0);
   // A file-size limit should be an error with a message, like a full disk.
   std::signal(SIGXFSZ, SIG_IGN);
   Communicator world = Communicator::world();
@@ -81,15 +107,20 @@ int detail::runProgram(int argc, char** argv, FunctionRef<int(Context&)> body) {
 
   auto error = attempt([&] {
     context.emplace(Communicator::world(), Settings::fromEnvironment(world));
-    status = body(*context);
+    try {
+      status = body(*context);
+    } catch (const std::system_error&) {
+      // fmt::print throws this when it cannot write, without saying where to.
+      flushStandardOutput();
+      throw;
+    }
   });
   // The trace of a failed job is the one most wanted.
   const auto profileError = attempt([&] {
     if (context) context->job().writeProfile();
   });
-  if (!error) error = profileError;
-  std::cout.flush();
-  std::fflush(stdout);
+  const auto outputError = attempt([] { flushStandardOutput(); });
+  if (!error) error = profileError ? profileError : outputError;
   if (error && world.rank() == 0) fmt::print(stderr, "error: {}\n", *error);
   // No rank may exit, and have the launcher end the job, before the message is out.
   world.leave({});
