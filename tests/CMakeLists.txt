@@ -9,12 +9,15 @@ if(DEFINED ENV{ISKRA_SHARED_DIR})
 endif()
 set(test_environment
     OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
+    PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
     RC_PARAMS=seed=1 PYTHONDONTWRITEBYTECODE=1 ASAN_OPTIONS=detect_leaks=0
     ISKRA_SHARED_DIR=${ISKRA_SHARED_DIR} ISKRA_BUILD_DIR=${PROJECT_BINARY_DIR})
 
 add_subdirectory(bench)
 add_executable(probe programs/probe.cpp)
 target_link_libraries(probe PRIVATE iskra::engine)
+add_executable(own-mpi programs/own_mpi.cpp)
+target_link_libraries(own-mpi PRIVATE iskra::engine MPI::MPI_CXX)
 add_executable(resumable programs/resumable.cpp)
 target_link_libraries(resumable PRIVATE iskra::mllib)
 
@@ -52,7 +55,7 @@ function(iskra_add_mpi_tests folder)
   endforeach()
 endfunction()
 
-iskra_add_mpi_tests(engine nlohmann_json::nlohmann_json)
+iskra_add_mpi_tests(engine nlohmann_json::nlohmann_json MPI::MPI_CXX)
 iskra_add_mpi_tests(mllib iskra::mllib)
 
 # These run whole programs, as users do.

@@ -3,7 +3,8 @@
 #include <chrono>
 
 #include "iskra/io/input_files.hpp"
-#include "launch/cluster.hpp"
+#include "launch/cores.hpp"
+#include "launch/host_file.hpp"
 #include "launch/keeper.hpp"
 
 namespace iskra::cli {
@@ -86,10 +87,8 @@ int RunCommand::run(const Names& command) {
 
 std::optional<int> relaunchIfLarge(const Input& input, std::uint64_t bytesPerRank,
                                    const Names& arguments) {
-  if (launch::launchedRank()) return std::nullopt;
-  // Listing the machine's devices is a third of MPI's start, and of no use on one host.
-  setenv("HWLOC_PLUGINS_PATH", "/dev/null", /*replace=*/0);
-  setenv("HWLOC_COMPONENTS", "-linuxio", /*replace=*/0);
+  // The one rank of an `iskra run` has no launcher but that.
+  if (launch::launchedRank() || !launch::variable("ISKRA_RUN").empty()) return std::nullopt;
   const launch::Options options{.command = commandOf(arguments),
                                 .ranks = std::max(1, ranksFor(input, bytesPerRank))};
   if (options.ranks == 1 && options.checkpoints.empty()) return std::nullopt;

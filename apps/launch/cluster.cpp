@@ -1,33 +1,24 @@
 #include "launch/cluster.hpp"
 
 #include <fcntl.h>
-#include <sched.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <boost/algorithm/string/join.hpp>
 #include <boost/algorithm/string/replace.hpp>
-#include <csignal>
 #include <deque>
-#include <sstream>
 
 #include "iskra/base/error.hpp"
+#include "launch/cores.hpp"
+#include "launch/keeper.hpp"
+#include "launch/open_mpi.hpp"
 
 namespace iskra::launch {
 namespace {
 
 constexpr double kSecondsToAnswer = 10;
-
-Words wordsIn(const std::string& text) {
-  std::istringstream in(text);
-  return {std::istream_iterator<std::string>(in), {}};
-}
-
-Words operator+(Words first, const Words& second) {
-  first.insert(first.end(), second.begin(), second.end());
-  return first;
-}
 
 /// What each command printed, or nothing if it failed or took too long. Many run at once.
 std::vector<std::optional<std::string>> ask(const std::vector<Words>& commands, Signals& signals) {
@@ -54,25 +45,47 @@ std::vector<std::optional<std::string>> ask(const std::vector<Words>& commands, 
   return answers;
 }
 
-void warnOfSilence(const Host& host) {
-  fmt::print(stderr, "warning: host {} does not answer, and is left out\n", host.name);
+/// The hosts that answer, where `commands` runs the surveyor on each.
+std::vector<Host> answering(const std::vector<Host>& hosts, const std::vector<Words>& commands,
+                            Signals& signals) {
+  const auto answers = ask(commands, signals);
+  std::vector<Host> found;
+  for (std::size_t i = 0; i < hosts.size() && signals.interrupt() == 0; ++i) {
+    // A login script may have printed before it.
+    const Words words = wordsIn(answers[i].value_or(""));
+    if (words.size() < 2) {
+      fmt::print(stderr, "warning: host {} does not answer, and is left out\n", hosts[i].name);
+      continue;
+    }
+    Host& host = found.emplace_back(hosts[i]);
+    host.ownName = words[words.size() - 2];
+    host.cores = std::atoi(words.back().c_str());
+    if (host.cores == 0) {
+      fail("host {} cannot run {}; install Iskra and its libraries there, at the same paths",
+           host.name, printable(ownProgram()));
+    }
+    if (host.slots == 0) host.slots = host.cores;
+  }
+  return found;
 }
 
-// Unbound, so that two jobs on a host do not share one core.
-Words mpirun(int ranks) {
-  return {
-      "mpirun", "--quiet", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none", "--stdin",
-      "none",   "-np",     std::to_string(ranks)};
+std::string quotedForShell(const std::string& word) {
+  return fmt::format("'{}'", boost::replace_all_copy(word, "'", "'\\''"));
+}
+
+bool isThisHost(const Host& host) {
+  return host.name == "localhost" || host.name == "127.0.0.1" || host.name == ownHostName();
+}
+
+Starter startHere(int ranks) {
+  if (ranks == 1) return {};
+  if (ranks > ownCores()) shareCores();
+  return {.words = mpirunHere(ranks), .localMpirun = true};
 }
 
 class ThisHost final : public Cluster {
   std::vector<Host> survey(Signals&, bool) override { return {{ownHostName(), ownCores()}}; }
-
-  Words starter(const std::vector<Host>&, int ranks) override {
-    // mpirun counts the machine's cores, and not those that this process may use.
-    if (ranks > ownCores()) setenv("OMPI_MCA_mpi_yield_when_idle", "1", /*replace=*/0);
-    return mpirun(ranks);
-  }
+  Starter starter(const std::vector<Host>&, int ranks) override { return startHere(ranks); }
 };
 
 class SshHosts final : public Cluster {
@@ -80,61 +93,47 @@ class SshHosts final : public Cluster {
   SshHosts(std::vector<Host> hosts, Words variables, double timeout)
       : hosts_(std::move(hosts)),
         variables_(std::move(variables)),
-        shell_(wordsIn(variable("OMPI_MCA_plm_rsh_agent"))) {
-    // With these, ssh never prompts, and what is left on either side of a broken link ends by
-    // itself.
-    const std::string patience = fmt::format("{:.0f}", std::max(timeout, 10.0));
-    if (shell_.empty()) {
-      shell_ = {"ssh", "-o", "BatchMode=yes", "-o", "ServerAliveInterval=" + patience};
-      setenv("OMPI_MCA_plm_rsh_agent", boost::join(shell_, " ").c_str(), /*replace=*/1);
-    }
-    setenv("OMPI_MCA_oob_tcp_keepalive_time", patience.c_str(), /*replace=*/0);
-    setenv("OMPI_MCA_oob_tcp_keepalive_intvl", "5", /*replace=*/0);
-    setenv("OMPI_MCA_oob_tcp_keepalive_probes", "3", /*replace=*/0);
+        patience_(static_cast<int>(std::max(timeout, 10.0))) {
+    // With these, ssh never prompts, and ends by itself when its link is broken.
+    if (shell_.empty())
+      shell_ = {"ssh", "-o", "BatchMode=yes", "-o",
+                fmt::format("ServerAliveInterval={}", patience_)};
   }
 
  private:
   std::vector<Host> survey(Signals& signals, bool) override {
-    const std::string script = fmt::format("test -x '{}' && nproc || echo 0",
-                                           boost::replace_all_copy(ownProgram(), "'", "'\\''"));
+    std::string script = "env";
+    if (const std::string libraries = variable("LD_LIBRARY_PATH"); !libraries.empty())
+      script += " LD_LIBRARY_PATH=" + quotedForShell(libraries);
+    for (const std::string& word : surveyor()) script += ' ' + quotedForShell(word);
+    // A host that cannot run it still answers, with no cores.
+    script += " || echo none 0";
     std::vector<Words> commands;
     commands.reserve(hosts_.size());
-    for (const Host& host : hosts_) {
-      const bool isLocal =
-          host.name == "localhost" || host.name == "127.0.0.1" || host.name == ownHostName();
-      commands.push_back(isLocal ? Words{"nproc"} : shell_ + Words{host.name, script});
-    }
-    const auto answers = ask(commands, signals);
-    std::vector<Host> answering;
-    for (std::size_t i = 0; i < hosts_.size() && signals.interrupt() == 0; ++i) {
-      // A login script may have printed before it.
-      const Words words = wordsIn(answers[i].value_or(""));
-      if (words.empty()) {
-        warnOfSilence(hosts_[i]);
-        continue;
-      }
-      const int cores = std::atoi(words.back().c_str());
-      if (cores == 0)
-        fail("host {} has no {}; install Iskra there, at the same path", hosts_[i].name,
-             printable(ownProgram()));
-      answering.push_back({hosts_[i].name, hosts_[i].slots > 0 ? hosts_[i].slots : cores});
-    }
-    return answering;
+    for (const Host& host : hosts_)
+      commands.push_back(isThisHost(host) ? surveyor() : shell_ + Words{host.name, script});
+    return answering(hosts_, commands, signals);
   }
 
-  Words starter(const std::vector<Host>& hosts, int ranks) override {
+  Starter starter(const std::vector<Host>& hosts, int ranks) override {
+    if (std::ranges::all_of(hosts, isThisHost)) return startHere(ranks);
     const int file = hostFile_.emplace(memfd_create("hosts", MFD_CLOEXEC)).get();
-    for (const Host& host : hosts)
+    std::int64_t usable = 0;
+    for (const Host& host : hosts) {
       writeAll(file, fmt::format("{} slots={}\n", host.name, host.slots));
-    Words words = mpirun(ranks) + Words{"--map-by", "node", "--hostfile",
-                                        fmt::format("/proc/{}/fd/{}", getpid(), file)};
+      usable += std::min(host.slots, host.cores);
+    }
+    if (ranks > usable) shareCores();
+    Words words =
+        mpirunOverSsh(ranks, fmt::format("/proc/{}/fd/{}", getpid(), file), shell_, patience_);
     for (const std::string& name : variables_) words.insert(words.end(), {"-x", name});
-    return words;
+    return {words};
   }
 
   std::vector<Host> hosts_;
   Words variables_;
-  Words shell_;
+  int patience_;
+  Words shell_ = chosenRemoteShell();
   std::optional<Descriptor> hostFile_;
 };
 
@@ -161,17 +160,15 @@ class SlurmAllocation final : public Cluster {
     if (!afterLoss) return hosts;
     std::vector<Words> commands;
     commands.reserve(hosts.size());
-    for (const Host& host : hosts)
-      commands.push_back({"srun", "--mpi=none", "--overlap", "--nodes=1", "--ntasks=1",
-                          "--nodelist=" + host.name, "true"});
-    const auto answers = ask(commands, signals);
-    std::vector<Host> answering;
-    for (std::size_t i = 0; i < hosts.size(); ++i)
-      answers[i] ? answering.push_back(hosts[i]) : warnOfSilence(hosts[i]);
-    return answering;
+    for (const Host& host : hosts) {
+      commands.push_back(Words{"srun", "--mpi=none", "--overlap", "--export=ALL", "--nodes=1",
+                               "--ntasks=1", "--nodelist=" + host.name} +
+                         surveyor());
+    }
+    return answering(hosts, commands, signals);
   }
 
-  Words starter(const std::vector<Host>& hosts, int ranks) override {
+  Starter starter(const std::vector<Host>& hosts, int ranks) override {
     Words names;
     int slots = 0;
     for (const Host& host : hosts) {
@@ -188,12 +185,14 @@ class SlurmAllocation final : public Cluster {
                 fmt::format("--ntasks={}", ranks),
                 fmt::format("--nodes={}", names.size()),
                 "--nodelist=" + boost::join(names, ",")};
-    if (ranks <= slots) return words;
-    setenv("OMPI_MCA_mpi_yield_when_idle", "1", /*replace=*/0);
-    return words + Words{"--overcommit"};
+    if (ranks > slots) {
+      shareCores();
+      words.emplace_back("--overcommit");
+    }
+    // On SIGTERM srun kills the ranks outright. With this option, it passes SIGINT on.
+    words.emplace_back("--disable-status");
+    return {.words = words, .stopSignal = SIGINT, .queues = true};
   }
-
-  bool queues() const override { return true; }
 };
 
 }  // namespace
@@ -206,11 +205,5 @@ std::unique_ptr<Cluster> Cluster::ofHosts(std::vector<Host> hosts, Words variabl
 }
 
 std::unique_ptr<Cluster> Cluster::slurmAllocation() { return std::make_unique<SlurmAllocation>(); }
-
-int ownCores() {
-  cpu_set_t cores{};
-  sched_getaffinity(0, sizeof cores, &cores);
-  return CPU_COUNT(&cores);
-}
 
 }  // namespace iskra::launch

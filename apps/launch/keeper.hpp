@@ -9,8 +9,16 @@ namespace iskra::launch {
 
 inline constexpr std::string_view kKeeperCommand = "keep-rank";
 
-/// The command line of a keeper that runs `command` in the present working folder.
-Words keeperOf(const Words& command, double secondsBetweenReports);
+/// After a failure or a signal, a keeper stays for this many seconds, because mpirun and srun kill
+/// the other ranks as soon as it goes. The launcher asks them to end meanwhile.
+inline constexpr double kKeeperLinger = 0.5;
+
+/// The command line of a keeper that runs `command` in the present working folder, and reports
+/// several times in `timeout` seconds.
+Words keeperOf(const Words& command, double timeout);
+
+/// The command line of a keeper that only prints its host's name and cores.
+Words surveyor();
 
 /// The keeper's `main`, given what follows `kKeeperCommand`.
 int keepRank(Words arguments);

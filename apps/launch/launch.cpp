@@ -13,7 +13,25 @@
 namespace iskra::launch {
 namespace {
 
-constexpr double kReportsPerTimeout = 6;
+Words variableNames() {
+  Words names;
+  for (char** entry = environ; *entry != nullptr; ++entry)
+    names.emplace_back(*entry, std::string_view(*entry).find('='));
+  return names;
+}
+
+/// In a Slurm step, such as the shell of `srun --pty`, these describe that step's task. New ranks
+/// would take them for their own.
+void leaveSlurmStep() {
+  if (variable("SLURM_STEP_NUM_TASKS").empty()) return;
+  for (const std::string& name : variableNames()) {
+    const bool isSetting = name.starts_with("PMIX_MCA_") || name.ends_with("PREFIX");
+    if (((name.starts_with("PMI_") || name.starts_with("PMIX_")) && !isSetting) ||
+        name.starts_with("SLURM_CPU_BIND") || name.starts_with("SLURM_PTY_") ||
+        name == "SLURM_STEP_NUM_TASKS")
+      unsetenv(name.c_str());
+  }
+}
 
 /// Not the whole environment, whose secrets would cross the network in the clear.
 Words variablesToSend(const Options& options) {
@@ -22,8 +40,7 @@ Words variablesToSend(const Options& options) {
     if (std::getenv(name.c_str()) == nullptr)
       fail("--env names {}, which is not set; export it first", inQuotes(name));
   }
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::string name(*entry, std::string_view(*entry).find('='));
+  for (const std::string& name : variableNames()) {
     if (name.starts_with("ISKRA_") || name == "PATH" || name == "LD_LIBRARY_PATH")
       names.push_back(name);
   }
@@ -61,18 +78,20 @@ int supervise(const Options& options, const std::string& run, Signals& signals) 
     fail(
         "none of the hosts answers; check their names, and that ssh reaches them without a "
         "password");
+  std::vector<Link> brokenLinks;
   for (int restarts = 0; signals.interrupt() == 0; ++restarts, output.restart()) {
     const int ranks = ranksOn(hosts, options.ranks, firstSlots);
-    Attempt attempt{cluster->starter(hosts, ranks), ranks, run, options.timeout, cluster->queues()};
-    std::ranges::move(keeperOf(options.command, options.timeout / kReportsPerTimeout),
-                      std::back_inserter(attempt.command));
+    const Attempt attempt{cluster->starter(hosts, ranks),
+                          keeperOf(options.command, options.timeout), ranks, run, options.timeout};
     Attempt::Outcome outcome = attempt.watch(signals, output);
     if (signals.interrupt() != 0) break;
 
     const bool failed = outcome.status != 0 || !outcome.loss.empty();
     if (failed && restarts < options.restarts) {
+      std::ranges::copy(outcome.brokenLinks, std::back_inserter(brokenLinks));
       // MPI may report a host that has gone as an error of the ranks that remain.
-      const std::size_t before = std::exchange(hosts, cluster->survey(signals, true)).size();
+      const std::size_t before =
+          std::exchange(hosts, avoiding(brokenLinks, cluster->survey(signals, true))).size();
       if (hosts.size() < before && outcome.loss.empty()) outcome.loss = "a host was lost";
       if (!outcome.loss.empty() && !hosts.empty() && (outcome.started || hosts.size() < before)) {
         fmt::print(stderr, "warning: {}; starting again ({} of {})\n", outcome.loss, restarts + 1,
@@ -81,10 +100,14 @@ int supervise(const Options& options, const std::string& run, Signals& signals) 
       }
     }
     output.finish();
-    if (outcome.loss.empty()) return outcome.status;
+    if (outcome.loss.empty()) {
+      if (!outcome.crash.empty())
+        fmt::print(stderr, "error: {}; that is a fault in the program\n", outcome.crash);
+      return outcome.status;
+    }
     if (!outcome.started)
       fail("{} started no rank; check its messages above, and that the hosts can reach each other",
-           attempt.command[0]);
+           attempt.starterName());
     fmt::print(stderr, "error: {}; {}\n", outcome.loss,
                options.checkpoints.empty()
                    ? "to have a job resume after that, start it with 'iskra run --checkpoints DIR'"
@@ -97,6 +120,7 @@ int supervise(const Options& options, const std::string& run, Signals& signals) 
 }  // namespace
 
 int launch(const Options& options) {
+  leaveSlurmStep();
   const std::string run = uniqueName();
   setenv("ISKRA_RUN", run.c_str(), /*replace=*/1);
   if (!options.checkpoints.empty())

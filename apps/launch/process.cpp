@@ -12,11 +12,26 @@
 #include <csignal>
 #include <cstring>
 #include <filesystem>
+#include <fstream>
+#include <iterator>
+#include <sstream>
 
 #include "iskra/base/error.hpp"
+#include "iskra/comm/communicator.hpp"
 
 namespace iskra::launch {
 namespace {
+namespace fs = std::filesystem;
+
+/// As much of a folder in /proc as could be read before its process ended.
+std::vector<fs::path> entriesOf(pid_t process, std::string_view folder) {
+  std::vector<fs::path> entries;
+  std::error_code gone;
+  for (fs::directory_iterator next(fmt::format("/proc/{}/{}", process, folder), gone), end;
+       !gone && next != end; next.increment(gone))
+    entries.push_back(next->path());
+  return entries;
+}
 
 void unblockSignals() {
   sigset_t none;
@@ -35,11 +50,23 @@ int blockSignals() {
   }
   std::signal(SIGCHLD, SIG_DFL);
   sigaddset(&held, SIGCHLD);
+  // A file-size limit should be an error with a message, like a full disk.
+  sigaddset(&held, SIGXFSZ);
   sigprocmask(SIG_BLOCK, &held, nullptr);
   return signalfd(-1, &held, SFD_CLOEXEC | SFD_NONBLOCK);
 }
 
 }  // namespace
+
+Words wordsIn(const std::string& text) {
+  std::istringstream in(text);
+  return {std::istream_iterator<std::string>(in), {}};
+}
+
+Words operator+(Words first, const Words& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
 
 void Descriptor::close() {
   if (number_ >= 0) ::close(std::exchange(number_, -1));
@@ -123,29 +150,50 @@ void Signals::wait(double seconds) {
 
 void Signals::receive() {
   for (signalfd_siginfo news{}; read(descriptor(), &news, sizeof news) > 0;) {
-    if (news.ssi_signo == SIGCHLD || interrupt_ != 0) continue;
+    if (news.ssi_signo == SIGCHLD || news.ssi_signo == SIGXFSZ || interrupt_ != 0) continue;
     interrupt_ = static_cast<int>(news.ssi_signo);
-    fromTerminal_ = news.ssi_code == SI_KERNEL;
+    fromTerminal_ = interrupt_ == SIGINT && news.ssi_code == SI_KERNEL;
   }
 }
 
 void Signals::endBy(int signal) {
-  unblockSignals();
+  sigset_t only;
+  sigemptyset(&only);
+  sigaddset(&only, signal);
+  sigprocmask(SIG_UNBLOCK, &only, nullptr);
   std::raise(signal);
   _exit(128 + signal);
+}
+
+std::vector<pid_t> descendantsOf(pid_t process) {
+  std::vector<pid_t> family{process};
+  for (std::size_t next = 0; next < family.size(); ++next) {
+    for (const fs::path& thread : entriesOf(family[next], "task")) {
+      std::ifstream children(thread / "children");
+      family.insert(family.end(), std::istream_iterator<pid_t>(children), {});
+    }
+  }
+  return {family.begin() + 1, family.end()};
+}
+
+std::map<std::uint64_t, int> socketsOf(pid_t process) {
+  constexpr std::string_view kPrefix = "socket:[";
+  std::map<std::uint64_t, int> sockets;
+  for (const fs::path& link : entriesOf(process, "fd")) {
+    std::error_code closed;
+    if (const std::string target = fs::read_symlink(link, closed); target.starts_with(kPrefix))
+      sockets[std::stoull(target.substr(kPrefix.size()))] = std::stoi(link.filename());
+  }
+  return sockets;
 }
 
 double monotonicSeconds() {
   return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
 
-std::string ownHostName() {
-  std::array<char, 256> name{};
-  gethostname(name.data(), name.size() - 1);
-  return name.data();
-}
+std::string ownHostName() { return Communicator::hostName(); }
 
-std::string ownProgram() { return std::filesystem::read_symlink("/proc/self/exe"); }
+std::string ownProgram() { return fs::read_symlink("/proc/self/exe"); }
 
 std::string variable(const char* name) {
   const char* const value = std::getenv(name);

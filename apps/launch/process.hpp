@@ -2,6 +2,8 @@
 
 #include <sys/types.h>
 
+#include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <utility>
@@ -10,6 +12,9 @@
 namespace iskra::launch {
 
 using Words = std::vector<std::string>;
+
+Words wordsIn(const std::string& text);
+Words operator+(Words first, const Words& second);
 
 /// Owns a file descriptor.
 class Descriptor {
@@ -52,6 +57,7 @@ class Process {
   Process(const Process&) = delete;
   ~Process();
 
+  pid_t id() const { return id_; }
   void signal(int number) const;
   /// Its wait status, once it has ended.
   std::optional<int> status();
@@ -87,6 +93,11 @@ class Signals {
   int interrupt_ = 0;
   bool fromTerminal_ = false;
 };
+
+/// Its children, theirs, and so on.
+std::vector<pid_t> descendantsOf(pid_t process);
+/// The descriptor of each of its sockets, by inode.
+std::map<std::uint64_t, int> socketsOf(pid_t process);
 
 double monotonicSeconds();
 std::string ownHostName();

@@ -9,7 +9,16 @@ namespace iskra::launch {
 /// What a keeper tells the launcher. Reports travel in the rank's standard error, which mpirun and
 /// srun carry anyway, so that watching a job opens no port.
 struct Report {
-  enum Kind : char { kAlive = 'a', kExited = 'e', kKilled = 'k', kCannotStart = 's' };
+  enum Kind : char {
+    kAlive = 'a',
+    kExited = 'e',
+    kKilled = 'k',
+    kCannotStart = 's',
+    /// The message is one of this host's addresses.
+    kAddress = 'h',
+    /// The message is an address that has stopped answering this host.
+    kSilentPeer = 'p',
+  };
 
   Kind kind;
   int rank = 0;

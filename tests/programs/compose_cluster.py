@@ -153,6 +153,30 @@ class Cluster(ProgramTest):
             result = self.run_job("--checkpoints", folder, "--", "titanic")
             self.assert_fails(result, folder, problem, f"host {self.workers[0]}")
 
+    def test_a_cut_between_two_workers(self):
+        self.upload("probe", (BUILD / "bin" / "probe").read_bytes())
+        one, other = self.workers[1:]
+        address = inspect(other)["NetworkSettings"]["Networks"][f"{PROJECT}_mpi"]["IPAddress"]
+
+        def route(verb):
+            words = f"--network=container:{one}", "--user=root", "--cap-add=NET_ADMIN"
+            words += "--entrypoint=ip", os.environ["ISKRA_IMAGE"]
+            docker("run", "--rm", *words, "route", verb, "blackhole", address)
+
+        job = self.start_job("--restarts", "1", "--timeout", "8", "--", "./probe", "until-stopped")
+        wait_for(lambda: shell(self.head, "cat running 2>&- || true") == b"3", "three ranks")
+        route("add")
+        try:
+            wait_for(lambda: shell(self.head, "cat running") == b"2", "a restart on two ranks")
+        finally:
+            shell(self.head, "touch stop")
+            route("delete")
+        output, errors = job.communicate(timeout=60)
+        self.assertEqual((job.returncode, output), (0, "10\n"), errors)
+        self.assertRegex(
+            errors, f"host ({one}|{other}) has had no answer from host ({one}|{other})"
+        )
+
     def test_training_survives(self):
         chance = random.Random(1)
         rows = ([chance.random() for _ in range(9)] for _ in range(200_000))

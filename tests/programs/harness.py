@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -20,8 +21,12 @@ RANKS_BY_SPLIT = {"random": (1, 2, 3, 7), "modulo": (1, 2, 5, 32)}
 needs_shared = unittest.skipUnless((SHARED / "data").is_dir(), "the real data sets are absent")
 
 
+# Open MPI 5 refuses --quiet, and has no such setting.
+MPIRUN = "env", "OMPI_MCA_orte_execute_quiet=1", "mpirun"
+
+
 def command(program, *arguments, ranks=None):
-    launcher = ["mpirun", "--quiet", "-np", str(ranks)] if ranks else []
+    launcher = [*MPIRUN, "-np", str(ranks)] if ranks else []
     return [*launcher, str(BUILD / "bin" / program), *map(str, arguments)]
 
 
@@ -45,6 +50,18 @@ def descendants(pid, name):
             for child in children.read_text().split():
                 found += descendants(int(child), name)
     return found
+
+
+def enter_namespaces(*kinds, needs):
+    """Runs this script again as the first process of new namespaces, or skips it."""
+    if os.getpid() == 1:
+        return
+    words = "unshare", *kinds, "--fork", "--pid", "--mount-proc", "--kill-child"
+    os.environ["PATH"] += ":/usr/sbin:/sbin"
+    if not all(map(shutil.which, ("unshare", *needs))) or subprocess.call([*words, "true"]) != 0:
+        print(f"skipped: this needs {' and '.join(needs)}, and the right to make namespaces")
+        sys.exit(77)
+    os.execvp(words[0], [*words, sys.executable, *sys.argv])
 
 
 def contents(folder):

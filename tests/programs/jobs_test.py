@@ -29,6 +29,16 @@ class Failures(ProgramTest):
         self.assertEqual(list(self.folder.iterdir()), [])
 
 
+class Ranks(ProgramTest):
+    def test_a_program_may_use_mpi_itself(self):
+        for ranks in (None, 1, 2, 3, 5):
+            self.assertEqual(self.output("own-mpi", ranks=ranks), "100 keys\nmessage 42\n")
+
+    def test_waiting_ranks_sleep(self):
+        for ranks in (2, 3, 5):
+            self.assertGreater(int(self.output("probe", "naps", ranks=ranks)), 10)
+
+
 class Watching(ProgramTest):
     def test_the_trace_has_each_ranks_stages(self):
         self.output(

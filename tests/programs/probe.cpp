@@ -3,6 +3,9 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <filesystem>
+#include <fstream>
+#include <iostream>
 #include <iskra/iskra.hpp>
 
 namespace {
@@ -77,11 +80,47 @@ void rewriteInput(const Context& sc) {
   std::raise(SIGKILL);
 }
 
+/// Steps with every rank until the file "stop" is there. The file "running" says that it has begun.
+void runUntilStopped(const Context& sc) {
+  while (!sc.onRoot([] { return std::filesystem::exists("stop"); })) {
+    sc.range(1000).map([](int64_t i) { return i % 100; }).distinct(sc.numRanks()).count();
+    if (sc.isRoot()) std::ofstream("running") << sc.numRanks();
+    usleep(10'000);
+  }
+}
+
+/// The fewest times that a rank went to sleep while it waited for rank 0.
+int64_t napsWhileWaiting(const Context& sc) {
+  const auto naps = [] {
+    rusage usage{};
+    getrusage(RUSAGE_THREAD, &usage);
+    return int64_t{usage.ru_nvcsw};
+  };
+  const int64_t before = naps();
+  sc.onRoot([] { usleep(500'000); });
+  int64_t negated = sc.isRoot() ? std::numeric_limits<int64_t>::min() : before - naps();
+  sc.job().comm().maxInPlace({"naps"}, {&negated, 1});
+  return -negated;
+}
+
+/// More than any buffer holds.
+void printMuch(std::string_view way) {
+  const std::string text(100'000, 'x');
+  if (way == "cout") std::cout << text;
+  if (way == "stdio") std::fputs(text.c_str(), stdout);
+  if (way == "fmt") fmt::print("{}", text);
+}
+
 std::string perform(const Context& sc, std::string_view scenario, int64_t rows) {
   if (scenario == "count-past-31-bits") return countPast31Bits(sc);
   if (scenario == "move-past-31-bits") return movePast31Bits(sc);
   if (scenario == "sort" || scenario == "reduce" || scenario == "join")
     return shuffleMuch(sc, scenario, rows);
+  if (scenario == "naps") return std::to_string(napsWhileWaiting(sc));
+  if (scenario == "has-mpi") return iskra::MpiSession::isRunning() ? "yes" : "no";
+  if (scenario == "ranks") return std::to_string(sc.numRanks());
+  if (scenario == "until-stopped") runUntilStopped(sc);
+  if (scenario == "abort" && sc.rank() == sc.numRanks() - 1) std::abort();
   if (scenario == "one-rank-throws") oneRankThrows(sc);
   if (scenario == "throw-outside" && sc.rank() == 1) throw std::logic_error("gave up");
   if (scenario == "leave-early" && !sc.isRoot()) return "";
@@ -97,6 +136,7 @@ std::string perform(const Context& sc, std::string_view scenario, int64_t rows) 
 
 int main(int argc, char** argv) {
   return iskra::run(argc, argv, [&](const Context& sc) {
+    if (argv[1] == std::string_view("print")) return sc.isRoot() ? printMuch(argv[2]) : void();
     const std::string result = perform(sc, argv[1], argc > 2 ? std::stol(argv[2]) : 0);
     if (sc.isRoot()) fmt::print("{}\n", result);
   });

@@ -1,13 +1,21 @@
 """cluster/job.sbatch on a one-node Slurm, which lives in namespaces of its own."""
 
 import os
-import shutil
+import pty
+import signal
 import subprocess
-import sys
 
-from harness import BUILD, SOURCE, ProgramTest, contents, main, wait_for
+from harness import (
+    BUILD,
+    SOURCE,
+    ProgramTest,
+    contents,
+    descendants,
+    enter_namespaces,
+    main,
+    wait_for,
+)
 
-NAMESPACES = "unshare", "--net", "--uts", "--pid", "--mount-proc", "--kill-child"
 CONFIGURATION = """
 ClusterName=test
 SlurmctldHost=localhost
@@ -63,15 +71,53 @@ class Slurm(ProgramTest):
             wait_for((self.folder / "munge.socket").exists, "munged")
         wait_for(lambda: self.slurm("sinfo", "-ho", "%t") == "idle", "the node")
 
+    def batch(self, *words):
+        shape = "--nodes=1", "--ntasks-per-node=3", "--output=out.log", "--error=errors.log"
+        return self.slurm("sbatch", "--parsable", *shape, SOURCE / "cluster" / "job.sbatch", *words)
+
+    def test_ways_to_start_and_to_end(self):
+        """All in one, since Slurm is slow to start."""
+        with self.subTest("srun"):
+            self.assertEqual(self.slurm("srun", "-n2", "--mpi=pmix", "probe", "ranks"), "2")
+            words = "srun", "-n2", "--mpi=none", "--quiet", "probe", "ranks"
+            result = subprocess.run(words, capture_output=True, text=True, timeout=60)
+            self.assertEqual((result.returncode, result.stdout), (1, ""))
+            self.assertEqual(result.stderr.count("srun --mpi=pmix"), 1, result.stderr)
+
+        with self.subTest("an interactive shell"):
+            self.write("t.csv", "x\n1\n")
+            script = "probe ranks; iskra run -- probe ranks; srun --overlap --mpi=pmix probe ranks"
+            script = f"({script}; iskra describe t.csv --ranks 2 >/dev/null; echo $?) >log 2>&1"
+            screen, terminal = map(self.enterContext, map(os.fdopen, pty.openpty()))
+            words = "srun", "-n2", "--mpi=pmix", "--pty", "bash", "-c", script
+            streams = dict.fromkeys(("stdin", "stdout", "stderr"), terminal)
+            subprocess.run(words, cwd=self.folder, timeout=60, **streams)
+            self.assertEqual((self.folder / "log").read_text(), "1\n2\n2\n0\n")
+            screen.close()
+
+        with self.subTest("a crash is not requeued"):
+            job = self.batch("probe", "abort")
+            wait_for(lambda: not self.slurm("squeue", "-h"), "the end")
+            self.assertRegex(self.slurm("scontrol", "-o", "show", "job", job), "FAILED.*Restarts=0")
+            self.assertNotIn("starting again", (self.folder / "errors.log").read_text())
+
+        with self.subTest("ranks may clean up after a signal"):
+            script = (
+                "trap 'sleep 0.05; rm $$.draft; exit 1' INT TERM; : > $$.draft; sleep 99 & wait"
+            )
+            words = "salloc", "-n2", "--quiet", "iskra", "run", "--", "sh", "-c", script
+            with subprocess.Popen(words, cwd=self.folder) as job:
+                wait_for(lambda: len(list(self.folder.glob("*.draft"))) == 2, "the ranks")
+                os.kill(descendants(job.pid, "iskra")[0], signal.SIGTERM)
+            self.assertEqual(list(self.folder.glob("*.draft")), [])
+
     def test_the_job_survives_a_lost_rank_and_a_requeue(self):
         for name in ("expected", "out"):
             (self.folder / name).mkdir()
         printed = self.output("resumable", "expected", 400_000)
         self.write("die-at", "sgd")
         os.environ["ISKRA_CHECKPOINT_INTERVAL"] = "0"
-        shape = "--nodes=1", "--ntasks-per-node=3", "--output=out.log", "--error=errors.log"
-        script = SOURCE / "cluster" / "job.sbatch"
-        job = self.slurm("sbatch", "--parsable", *shape, script, "resumable", "out", "400000")
+        job = self.batch("resumable", "out", "400000")
         wait_for((self.folder / "out" / "logistic.json").exists, "the restarted job")
         self.slurm("scancel", "--batch", "--signal=USR1", job)
         wait_for(lambda: self.slurm("squeue", "-hj", job, "-o", "%t") == "PD", "the requeue")
@@ -91,13 +137,9 @@ class Slurm(ProgramTest):
 
 
 if __name__ == "__main__":
-    if os.getpid() == 1:
-        subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
-        # Slurm resolves no name, not even its own, on a machine with only a loopback address.
-        subprocess.run(["ip", "address", "add", "127.0.0.2/8", "dev", "lo"], check=True)
-        subprocess.run(["hostname", "localhost"], check=True)
-        main()
-    if not shutil.which("slurmd") or subprocess.run([*NAMESPACES, "true"]).returncode != 0:
-        print("skipped: this needs root, and scripts/install-deps --cluster")
-        sys.exit(77)
-    os.execvp(NAMESPACES[0], [*NAMESPACES, sys.executable, *sys.argv])
+    enter_namespaces("--net", "--uts", needs=("slurmd", "ip"))
+    subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
+    # Slurm resolves no name, not even its own, on a machine with only a loopback address.
+    subprocess.run(["ip", "address", "add", "127.0.0.2/8", "dev", "lo"], check=True)
+    subprocess.run(["hostname", "localhost"], check=True)
+    main()
