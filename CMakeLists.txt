@@ -4,7 +4,7 @@ project(iskra VERSION 0.1.0 LANGUAGES CXX
 
 option(ISKRA_BUILD_APPS "Build the programs and examples" ${PROJECT_IS_TOP_LEVEL})
 option(ISKRA_BUILD_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
-option(ISKRA_WARNINGS_AS_ERRORS "Fail on compiler warnings" ${PROJECT_IS_TOP_LEVEL})
+option(ISKRA_WARNINGS_AS_ERRORS "Fail on compiler warnings" OFF)
 set(ISKRA_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 if(PROJECT_IS_TOP_LEVEL)

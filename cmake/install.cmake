@@ -18,8 +18,8 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
   # The launcher, and what cmake/dependencies.cmake looks for.
   string(JOIN ", " CPACK_DEBIAN_PACKAGE_DEPENDS
-    openmpi-bin libopenmpi-dev libboost-serialization1.81-dev libeigen3-dev libfmt-dev libhwy-dev
-    nlohmann-json3-dev zlib1g-dev libzstd-dev libisal-dev libsimdjson-dev libarchive-dev
-    libutf8proc-dev pkg-config)
+    openmpi-bin libopenmpi-dev libboost-serialization${Boost_VERSION_MAJOR}.${Boost_VERSION_MINOR}-dev
+    libeigen3-dev libfmt-dev libhwy-dev nlohmann-json3-dev zlib1g-dev libzstd-dev libisal-dev
+    libsimdjson-dev libarchive-dev libutf8proc-dev pkg-config)
   include(CPack)
 endif()

@@ -1,26 +1,27 @@
 # One image for the head and the workers. Build it from the project's root.
 ARG BASE=debian:12-slim
 
-FROM ${BASE} AS runtime
-# The package makes host keys as it installs, and no key may stay in an image.
-RUN apt-get update -qq \
- && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
-      openmpi-bin openssh-server libboost-serialization1.81.0 libfmt9 libhwy1 libisal2 \
-      libsimdjson14 libxxhash0 libzstd1 zlib1g \
- && rm -rf /etc/ssh/ssh_host_* /var/lib/apt/lists/*
-
-FROM runtime AS build
+FROM ${BASE} AS build
 WORKDIR /src
 COPY scripts/install-deps scripts/
 RUN scripts/install-deps
 COPY . .
 RUN cmake -S . -B build -G Ninja -DISKRA_BUILD_TESTS=OFF \
- && cmake --build build --parallel "$(nproc)" \
- && cmake --install build --prefix /staged --strip
+ && cmake --build build --parallel "$(nproc)" --target iskra bike-sharing titanic brooklyn \
+ && strip build/bin/*
+# The libraries' packages have other names in each release of the base.
+RUN mkdir debian && touch debian/control \
+ && dpkg-shlibdeps -O build/bin/* | sed 's/^[^=]*=//' > /libraries
 
-FROM runtime
+FROM ${BASE}
+COPY --from=build /libraries /tmp/
+# The package makes host keys as it installs, and no key may stay in an image.
+RUN apt-get update -qq \
+ && DEBIAN_FRONTEND=noninteractive apt-get satisfy -y -qq --no-install-recommends \
+      "openmpi-bin, openssh-server, iproute2, $(cat /tmp/libraries)" \
+ && rm -rf /etc/ssh/ssh_host_* /var/lib/apt/lists/* /tmp/libraries
 RUN useradd --uid 1000 --create-home iskra && install -d -o iskra -g iskra /data /cluster
-COPY --from=build /staged/bin/ /usr/local/bin/
+COPY --from=build /src/build/bin/ /usr/local/bin/
 COPY docker/node /usr/local/bin/
 COPY docker/sshd_config /etc/ssh/sshd_config
 COPY docker/ssh_config /etc/ssh/ssh_config

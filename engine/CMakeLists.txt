@@ -1,10 +1,9 @@
-iskra_add_library(engine)
-target_compile_features(iskra_engine PUBLIC cxx_std_20)
-# Fusing a*b+c in one place and not in another would change results between code paths.
-target_compile_options(iskra_engine PUBLIC -ffp-contract=off)
-target_include_directories(iskra_engine SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR})
-target_link_libraries(iskra_engine
+iskra_add_library(engine
   PUBLIC Boost::serialization fmt::fmt
   PRIVATE MPI::MPI_CXX Threads::Threads hwy::hwy_contrib ZLIB::ZLIB zstd::libzstd_shared
           PkgConfig::isal simdjson::simdjson LibArchive::LibArchive PkgConfig::utf8proc
-          $<BUILD_INTERFACE:PkgConfig::xxHash>)
+          ${CMAKE_DL_LIBS} $<BUILD_INTERFACE:PkgConfig::xxHash>
+  # CSV, and the operations on DataFrames that the learners do not use.
+  ADVANCED io/csv/ frame/csv_
+           "frame/(join|key_range|lookup|order_by|describe|quantiles|missing)"
+           "frame/(date_functions|text_functions|text_search)")
