@@ -7,7 +7,7 @@
 #include <filesystem>
 #include <sstream>
 
-#include "iskra/comm/communicator.hpp"
+#include "iskra/comm/library.hpp"
 
 namespace iskra::launch {
 namespace {
@@ -36,9 +36,9 @@ fs::path onSearchPath(const std::string& name) {
 }
 
 /// That of the library in use, since the PATH may have another MPI's, or none.
-std::string findMpirun() {
+std::string findMpirun(const MpiLibrary& library) {
   std::error_code absent;
-  const fs::path folder = fs::canonical(MpiSession::libraryPath(), absent).parent_path();
+  const fs::path folder = fs::canonical(library.path, absent).parent_path();
   // Debian's library is a level deeper, and its "mpirun" may be MPICH's.
   for (const char* name : {"../bin/mpirun", "../../bin/mpirun.openmpi"}) {
     const fs::path own = (folder / name).lexically_normal();
@@ -51,16 +51,19 @@ std::string findMpirun() {
 
 Words mpirun(int ranks) {
   prefer("OMPI_MCA_orte_execute_quiet", "1");
+  const MpiLibrary library = MpiLibrary::loaded();
   // Unbound, so that two jobs on a host do not share one core.
-  return {findMpirun(),
-          "--allow-run-as-root",
-          "--oversubscribe",
-          "--bind-to",
-          "none",
-          "--stdin",
-          "none",
-          "-np",
-          std::to_string(ranks)};
+  const Words words{findMpirun(library),
+                    "--allow-run-as-root",
+                    "--oversubscribe",
+                    "--bind-to",
+                    "none",
+                    "--stdin",
+                    "none",
+                    "-np",
+                    std::to_string(ranks)};
+  // Version 5 holds back an unfinished line, and may then write it to the other stream.
+  return library.majorVersion < 5 ? words : words + Words{"--output", ":raw"};
 }
 
 int socketOption(const Descriptor& socket, int name) {

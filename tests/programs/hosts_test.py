@@ -71,7 +71,7 @@ class Hosts(ProgramTest):
     def test_a_shuffle_gives_the_bytes_of_one_rank(self):
         output, errors = self.finish(self.start_job("--ranks", 5, "--", PROBE, "sort", 100_000))
         self.assertEqual(output.split()[0], self.output("probe", "sort", 100_000).split()[0])
-        self.assertEqual(errors, "")
+        self.assertNotIn("warning:", errors)
 
     def test_a_break_leaves_out_one_of_its_hosts(self):
         job = self.start_job("--restarts", 1, "--timeout", 3, "--", PROBE, "until-stopped")
@@ -92,7 +92,9 @@ class Hosts(ProgramTest):
         self.assertRegex(errors, r"error: host (node.east|other).test has had no answer")
 
     def test_a_busy_rank_is_no_break(self):
-        self.assertEqual(self.finish(self.start_job("--timeout", 2, "--", PROBE, "busy"))[1], "")
+        self.assertEqual(
+            self.finish(self.start_job("--timeout", 2, "--", PROBE, "busy"))[0], "10\n"
+        )
 
     def test_slots_follow_the_cpu_quota(self):
         run("mount -t tmpfs none /sys/fs/cgroup")

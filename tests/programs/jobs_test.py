@@ -57,10 +57,14 @@ class Watching(ProgramTest):
 
     def test_progress_shows_only_on_a_terminal(self):
         self.assertEqual(self.launch("probe", "slow").stderr, "")
-        for ranks in (None, 1):
+        probe = command("probe", "slow")
+        ways = [probe, command("iskra", "run", "--ranks", 1, "--", *probe)]
+        if b") 4." in subprocess.check_output(["mpirun", "--version"]):
+            ways.append(command("probe", "slow", ranks=1))
+        for words in ways:
             screen, terminal = pty.openpty()
             subprocess.run(
-                command("probe", "slow", ranks=ranks),
+                words,
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 stderr=terminal,

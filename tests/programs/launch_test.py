@@ -40,6 +40,23 @@ class Launch(ProgramTest):
         result = self.run_job(*options, "sh", "-c", "exit 7")
         self.assertEqual((result.returncode, result.stderr), (7, ""))
 
+    def test_an_unfinished_line_stays_in_its_stream(self):
+        script = "printf out; sleep 0.1; printf err >&2; sleep 0.1"
+        result = self.run_job("--ranks", 2, "--", "sh", "-c", script)
+        self.assertEqual((result.stdout, result.stderr), ("outout", "errerr"))
+
+    def test_a_hangup_ends_a_program_but_not_under_nohup(self):
+        for words, status in ((), -signal.SIGHUP), (("nohup",), 0):
+            words = *words, PROBE, "until-stopped"
+            job = subprocess.Popen(words, cwd=self.folder, stdout=subprocess.DEVNULL)
+            self.addCleanup(job.kill)
+            wait_for((self.folder / "running").exists, "the job")
+            job.send_signal(signal.SIGHUP)
+            self.write("stop", "")
+            self.assertEqual(job.wait(timeout=30), status)
+            for name in ("running", "stop"):
+                (self.folder / name).unlink()
+
     def test_a_crash_is_not_retried(self):
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         for ranks, number, program in (

@@ -1,6 +1,7 @@
 #include <dlfcn.h>
 #include <mpi.h>
 
+#include <csignal>
 #include <cstdlib>
 
 #include "iskra/comm/communicator.hpp"
@@ -8,6 +9,14 @@
 
 namespace iskra {
 namespace {
+
+// Some builds of Open MPI load UCX, which takes SIGHUP as a request for debugging output. A hangup
+// would then not end the program, and a launcher could not tell that nohup had started it.
+[[gnu::constructor]] void reclaimHangup() {
+  auto* const release =
+      reinterpret_cast<void (*)(int)>(dlsym(RTLD_DEFAULT, "ucs_debug_disable_signal"));
+  if (release != nullptr && std::getenv("UCX_DEBUG_SIGNO") == nullptr) release(SIGHUP);
+}
 
 // Left to itself, Open MPI probes every network, for up to 2 s, and listens on all interfaces.
 void useSharedMemoryOnly() {
@@ -52,12 +61,6 @@ bool MpiSession::isRunning() {
   MPI_Initialized(&started);
   MPI_Finalized(&ended);
   return started != 0 && ended == 0;
-}
-
-std::string MpiSession::libraryPath() {
-  Dl_info library{};
-  // By name, because the address of a function may be that of a stub in the program.
-  return dladdr(dlsym(RTLD_DEFAULT, "PMPI_Init"), &library) != 0 ? library.dli_fname : "";
 }
 
 }  // namespace iskra

@@ -12,7 +12,10 @@ namespace iskra::detail {
 
 bool errorsGoToTerminal() {
   if (isatty(STDERR_FILENO) != 0 || std::getenv("ISKRA_TERMINAL") != nullptr) return true;
-  if (std::getenv("OMPI_COMM_WORLD_SIZE") == nullptr) return false;
+  // The mpirun of version 5, which is PRRTE, would hold the line back, and may later write it to
+  // standard output.
+  if (std::getenv("OMPI_COMM_WORLD_SIZE") == nullptr || std::getenv("PRTE_LAUNCHED") != nullptr)
+    return false;
   // mpirun gives each rank a pipe, and copies it to its own standard error.
   std::error_code ignored;
   const std::string launcher =
