@@ -1,7 +1,5 @@
 #pragma once
 
-#include <fmt/format.h>
-
 #include <array>
 #include <map>
 #include <optional>
@@ -16,6 +14,7 @@
 
 #include "iskra/base/boost_codec.hpp"
 #include "iskra/base/bytes.hpp"
+#include "iskra/base/error.hpp"
 
 namespace iskra {
 

@@ -1,6 +1,10 @@
 #pragma once
 
+#include <fmt/core.h>
+// Earlier versions have fmt::format in the header above, which compiles faster.
+#if FMT_VERSION >= 110000
 #include <fmt/format.h>
+#endif
 
 #include <stdexcept>
 #include <string>

@@ -130,8 +130,6 @@ class MpiSession {
   ~MpiSession();
 
   static bool isRunning();
-  /// The file of the MPI library that this process has loaded, or "" if that is not known.
-  static std::string libraryPath();
 
  private:
   bool owner_ = false;
