@@ -50,7 +50,6 @@ std::string findMpirun(const MpiLibrary& library) {
 }
 
 Words mpirun(int ranks) {
-  prefer("OMPI_MCA_orte_execute_quiet", "1");
   const MpiLibrary library = MpiLibrary::loaded();
   // Unbound, so that two jobs on a host do not share one core.
   const Words words{findMpirun(library),

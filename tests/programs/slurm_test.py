@@ -67,7 +67,7 @@ class Slurm(ProgramTest):
             process = self.enterContext(
                 subprocess.Popen(daemon, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
             )
-            self.addCleanup(process.terminate)
+            self.addCleanup(process.kill)
             wait_for((self.folder / "munge.socket").exists, "munged")
         wait_for(lambda: self.slurm("sinfo", "-ho", "%t") == "idle", "the node")
 
@@ -76,7 +76,7 @@ class Slurm(ProgramTest):
         return self.slurm("sbatch", "--parsable", *shape, SOURCE / "cluster" / "job.sbatch", *words)
 
     def test_ways_to_start_and_to_end(self):
-        """All in one, since Slurm is slow to start."""
+        # All in one, since Slurm is slow to start.
         with self.subTest("srun"):
             self.assertEqual(self.slurm("srun", "-n2", "--mpi=pmix", "probe", "ranks"), "2")
             words = "srun", "-n2", "--mpi=none", "--quiet", "probe", "ranks"
@@ -88,6 +88,8 @@ class Slurm(ProgramTest):
             self.write("t.csv", "x\n1\n")
             script = "probe ranks; iskra run -- probe ranks; srun --overlap --mpi=pmix probe ranks"
             script = f"({script}; iskra describe t.csv --ranks 2 >/dev/null; echo $?) >log 2>&1"
+            # The second task has no terminal, and a shell that reads its input would end at once.
+            script = f"[ -t 0 ] || exit 0; {script}"
             screen, terminal = map(self.enterContext, map(os.fdopen, pty.openpty()))
             words = "srun", "-n2", "--mpi=pmix", "--pty", "bash", "-c", script
             streams = dict.fromkeys(("stdin", "stdout", "stderr"), terminal)
@@ -140,6 +142,7 @@ if __name__ == "__main__":
     enter_namespaces("--net", "--uts", needs=("slurmd", "ip"))
     subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
     # Slurm resolves no name, not even its own, on a machine with only a loopback address.
-    subprocess.run(["ip", "address", "add", "127.0.0.2/8", "dev", "lo"], check=True)
+    subprocess.run(["ip", "link", "add", "name", "lan", "up", "type", "bridge"], check=True)
+    subprocess.run(["ip", "address", "add", "10.99.0.1/24", "dev", "lan"], check=True)
     subprocess.run(["hostname", "localhost"], check=True)
     main()
