@@ -21,6 +21,7 @@ dependencies:
   - libarchive=3.8
   - libboost-devel=1.91
   - libhwy=1.4
+  - libiconv=1.18
   - libutf8proc=2.11
   - nlohmann_json=3.12
   - simdjson=4.6

@@ -2,7 +2,7 @@ iskra_add_library(engine
   PUBLIC Boost::serialization fmt::fmt
   PRIVATE MPI::MPI_CXX Threads::Threads hwy::hwy_contrib ZLIB::ZLIB zstd::libzstd_shared
           PkgConfig::isal simdjson::simdjson LibArchive::LibArchive PkgConfig::utf8proc
-          ${CMAKE_DL_LIBS} $<BUILD_INTERFACE:PkgConfig::xxHash>
+          Iconv::Iconv ${CMAKE_DL_LIBS} $<BUILD_INTERFACE:PkgConfig::xxHash>
   # CSV, and the operations on DataFrames that the learners do not use.
   ADVANCED io/csv/ frame/csv_
            "frame/(join|key_range|lookup|order_by|describe|quantiles|missing)"
