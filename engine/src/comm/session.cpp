@@ -1,5 +1,7 @@
 #include <dlfcn.h>
 #include <mpi.h>
+#include <sys/uio.h>
+#include <unistd.h>
 
 #include <csignal>
 #include <cstdlib>
@@ -25,6 +27,14 @@ void useSharedMemoryOnly() {
   setenv("OMPI_MCA_btl", "self,vader", /*replace=*/0);
 }
 
+// Many containers forbid reading another process's memory. Open MPI would try it for each long
+// message, and complain each time.
+void avoidForbiddenCopies() {
+  if (process_vm_readv(getpid(), nullptr, 0, nullptr, 0, 0) == 0) return;
+  setenv("OMPI_MCA_btl_vader_single_copy_mechanism", "none", /*replace=*/0);
+  setenv("OMPI_MCA_smsc", "^cma", /*replace=*/0);
+}
+
 [[noreturn]] void rejectLauncher() {
   fail(
       "this program uses Open MPI, but the launcher that started it belongs to another MPI, or is "
@@ -39,6 +49,7 @@ MpiSession::MpiSession(int& argc, char**& argv) {
   if (isRunning() || !placement || placement->ranks == 1) return;
   if (placement->launcher == Placement::Launcher::kForeign) rejectLauncher();
   if (placement->oneHost) useSharedMemoryOnly();
+  avoidForbiddenCopies();
   int provided = 0;
   MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
   // When Open MPI does not understand its launcher, it goes on as if there were none.
