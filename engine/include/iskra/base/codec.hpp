@@ -306,7 +306,7 @@ struct Codec<T> {
 
   static void write(Writer& out, const T& value) {
     out.writeLength(value.size());
-    for (const Element element : value) encode(out, element);
+    for (const auto& element : value) encode<Element>(out, element);
   }
   static void read(Reader& in, T& value) {
     value.clear();
@@ -316,7 +316,7 @@ struct Codec<T> {
   }
   static std::size_t heapBytes(const T& value) {
     std::size_t bytes = value.size() * (sizeof(Element) + 2 * detail::kAllocationOverhead);
-    for (const Element element : value) bytes += iskra::heapBytes(element);
+    for (const auto& element : value) bytes += iskra::heapBytes<Element>(element);
     return bytes;
   }
   static std::string name() { return fmt::format("[{}]", Codec<Element>::name()); }

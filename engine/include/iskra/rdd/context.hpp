@@ -89,8 +89,9 @@ void witnessRows(Job& job, std::span<const T> rows) {
 
 }  // namespace detail
 
-/// Starts MPI, runs `body(Context&)` on every rank, and returns the process's exit status: that of
-/// `body` if it returns one. An exception on any rank is printed once and gives 1 on all.
+/// Starts MPI if there are several ranks, runs `body(Context&)` on every rank, and returns the
+/// process's exit status: that of `body` if it returns one. An exception on any rank, or standard
+/// output that could not be written, is reported once and gives 1 on all.
 template <typename Body>
 int run(int argc, char** argv, Body body) {
   return detail::runProgram(argc, argv, [&body](Context& context) -> int {
