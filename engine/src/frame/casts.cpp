@@ -73,8 +73,12 @@ Converter rowConverter(DataType from, DataType to) {
       constexpr double kLastSecond = 253'402'300'799;  // Of the year 9999.
       const double seconds =
           in.type == kDouble ? in.doubles[row] : static_cast<double>(in.integers[row]);
-      return std::abs(seconds) <= kLastSecond &&
-             addIfSet(out, std::optional(std::llroundl(seconds * 1e6L)));
+      if (!(std::abs(seconds) <= kLastSecond)) return false;
+      // The whole seconds apart, since all the microseconds may have more digits than a double.
+      const double whole = std::trunc(seconds);
+      out.addInteger(static_cast<std::int64_t>(whole) * 1'000'000 +
+                     std::llround((seconds - whole) * 1e6));
+      return true;
     };
   }
   return nullptr;

@@ -47,10 +47,41 @@ char* writeUnsigned(char* out, std::uint64_t value) {
   return writeDigits(out, digits, 8 - std::countr_zero(digits | std::uint64_t{1} << 56) / 8);
 }
 
-/// The shortest decimal of a number from 0.001 to 10^7 that is not whole.
+struct Decimal {
+  std::uint64_t digits;
+  int exponent;
+};
+
+/// The shortest decimal that reads back as a number from 0.001 to 10^7, and of those the nearest.
+/// In this range all the arithmetic is exact in 128 bits.
+Decimal shortestDecimal(double size) {
+  static constexpr auto kPowers = [] {
+    std::array<std::uint64_t, 20> powers{1};
+    for (std::size_t i = 1; i < powers.size(); ++i) powers[i] = 10 * powers[i - 1];
+    return powers;
+  }();
+  constexpr std::uint64_t kImplicitOne = std::uint64_t{1} << 52;
+  const auto bits = std::bit_cast<std::uint64_t>(size);
+  const int shift = 1075 - static_cast<int>(bits >> 52);
+  // With so many places, neighbouring doubles are from one to ten units apart.
+  const int places = (shift * 1233 >> 12) + 1;
+  const std::uint64_t gap = kPowers[static_cast<std::size_t>(places)];
+  const __uint128_t scaled = __uint128_t{(bits & (kImplicitOne - 1)) | kImplicitOne} * gap;
+  // So at most one multiple of ten is nearer to this one than to those.
+  Decimal tens{static_cast<std::uint64_t>((scaled + gap / 2) >> shift) / 10, 1 - places};
+  if (10 * tens.digits > static_cast<std::uint64_t>((scaled - gap / 2) >> shift)) {
+    for (; tens.digits % 10 == 0; ++tens.exponent) tens.digits /= 10;
+    return tens;
+  }
+  const std::uint64_t isOdd = static_cast<std::uint64_t>(scaled >> shift) & 1;
+  const std::uint64_t belowHalf = (std::uint64_t{1} << (shift - 1)) - 1;
+  return {static_cast<std::uint64_t>((scaled + belowHalf + isOdd) >> shift), -places};
+}
+
+/// For a number from 0.001 to 10^7 that is not whole.
 char* writeFraction(char* out, double size) {
   constexpr std::ptrdiff_t kPlaces = 24;
-  const auto [digits, exponent] = fmt::detail::dragonbox::to_decimal(size);
+  const auto [digits, exponent] = shortestDecimal(size);
   std::array<char, 2 * kPlaces> padded{};
   char* end = writeDigits(padded.data(), digits / kHundredMillion / kHundredMillion << 56, 8);
   end = writePadded<8>(writePadded<8>(end, digits / kHundredMillion % kHundredMillion),

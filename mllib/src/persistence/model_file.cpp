@@ -1,14 +1,12 @@
 #include "persistence/model_file.hpp"
 
-#include <boost/beast/core/detail/base64.hpp>
 #include <filesystem>
 
 #include "iskra/store/atomic_output.hpp"
+#include "persistence/base64.hpp"
 
 namespace iskra::ml {
 namespace {
-
-namespace base64 = boost::beast::detail::base64;
 
 constexpr std::string_view kFormat = "iskra-model";
 constexpr int kVersion = 2;
@@ -119,17 +117,10 @@ int integerFrom(const Json& json) {
   return static_cast<int>(value);
 }
 
-Json bytesToJson(ByteView bytes) {
-  std::string text(base64::encoded_size(bytes.size()), '\0');
-  base64::encode(text.data(), bytes.data(), bytes.size());
-  return Json::object({{kDataKey, std::move(text)}});
-}
+Json bytesToJson(ByteView bytes) { return Json::object({{kDataKey, toBase64(bytes)}}); }
 
 Bytes bytesFrom(const Json& json) {
-  const auto& text = json.at(kDataKey).get_ref<const std::string&>();
-  Bytes bytes(base64::decoded_size(text.size() + 3));
-  bytes.truncate(base64::decode(bytes.data(), text.data(), text.size()).first);
-  return bytes;
+  return fromBase64(json.at(kDataKey).get_ref<const std::string&>());
 }
 
 }  // namespace iskra::ml

@@ -1,12 +1,13 @@
 // A bit for each of a cell's characters gives its form, and its digits are then read eight at a
 // time. Few branches depend on the cell, since they would be guessed wrong.
-#include <fast_float/fast_float.h>
-
 #include <array>
 #include <bit>
+#include <cstring>
 #include <numeric>
+#include <optional>
 
 #include "io/csv/decimals.hpp"
+#include "io/csv/nearest_double.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "io/csv/long_numbers.cpp"
@@ -132,11 +133,8 @@ HWY_INLINE bool findNearest(const Form& form, Word digits, double& value) {
     bits = std::bit_cast<Word>(static_cast<double>(static_cast<std::int64_t>(digits)) /
                                static_cast<double>(static_cast<std::int64_t>(
                                    kPowers[static_cast<std::size_t>(-exponent)])));
-  } else {
-    const auto nearest =
-        fast_float::compute_float<fast_float::binary_format<double>>(exponent, digits);
-    if (nearest.power2 < 0 || digits >= kPowers[kMostDigits]) return false;
-    bits = nearest.mantissa | static_cast<Word>(nearest.power2) << 52;
+  } else if (digits >= kPowers[kMostDigits] || !nearestDouble(digits, exponent, bits)) {
+    return false;
   }
   value = std::bit_cast<double>(bits | Word{form.negative} << 63);
   return true;
