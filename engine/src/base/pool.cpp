@@ -1,11 +1,14 @@
 #include "iskra/base/pool.hpp"
 
 #include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <bit>
 #include <cstdlib>
+#include <mutex>
 #include <new>
 #include <utility>
 
@@ -14,13 +17,15 @@
 namespace iskra::pool {
 namespace {
 
-constexpr std::size_t kPage = 4096;
 constexpr std::size_t kHugePage = std::size_t{2} << 20;
 constexpr std::size_t kArenaBytes = std::size_t{256} << 20;
 
 /// Blocks up to this size come in a few sizes, so that the last ones released can serve again.
 constexpr std::size_t kLargestSpare = std::size_t{128} << 10;
-#ifdef ISKRA_SANITIZED
+#ifndef __has_feature
+#define __has_feature(name) 0
+#endif
+#if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
 constexpr std::size_t kSmallestPooled = ~std::size_t{0};  // Lets the sanitizer see every block.
 constexpr std::size_t kMostSpareBytes = 0;
 #else
@@ -37,111 +42,217 @@ std::size_t blockSize(std::size_t bytes) {
   return (bytes + step - 1) & ~(step - 1);
 }
 
-struct Pool {
-  /// Used before and still resident, so preferred.
-  RangeAllocator warm;
-  RangeAllocator cold;
-  std::size_t warmBytes = 0;
-  /// For each size, a list that runs through its blocks. It is far quicker than a search.
-  std::array<void*, kLargestSpare / kAlignment + 1> spares{};
-  std::size_t spareBytes = 0;
+/// What `ulimit -v` and `ulimit -d` allow.
+std::size_t addressSpace() {
+  rlimit all{};
+  rlimit data{};
+  getrlimit(RLIMIT_AS, &all);
+  getrlimit(RLIMIT_DATA, &data);
+  return std::min(all.rlim_cur, data.rlim_cur);
+}
 
-  void* takeSpare(std::size_t size) {
-    if (size > kLargestSpare) return nullptr;
-    void*& first = spares[size / kAlignment];
-    if (first == nullptr) return nullptr;
-    spareBytes -= size;
-    return std::exchange(first, *static_cast<void**>(first));
-  }
-
-  void giveSpare(void* block, std::size_t size) {
-    if (spareBytes + size > kMostSpareBytes) clearSpares();
-    *static_cast<void**>(block) = std::exchange(spares[size / kAlignment], block);
-    spareBytes += size;
-  }
-
-  void clearSpares() {
-    for (std::size_t size = kAlignment; spareBytes > 0; size += kAlignment) {
-      while (void* const block = takeSpare(size)) give(block, size);
-    }
-  }
-
-  void give(void* block, std::size_t size) {
-    if (size < kSmallestPooled) return ::operator delete(block, std::align_val_t{kAlignment});
-    warm.give(std::bit_cast<std::size_t>(block), size);
-    warmBytes += size;
-  }
-
+/// The free memory that all threads share.
+class Ranges {
+ public:
+  /// Null unless there is a block that was used before.
   void* takeWarm(std::size_t size) {
-    const auto start = warm.take(size);
+    const std::scoped_lock lock(mutex_);
+    const auto start = warm_.take(size);
     if (!start) return nullptr;
-    warmBytes -= size;
+    warmBytes_ -= size;
+    usedBytes_ += size;
     return std::bit_cast<void*>(*start);
   }
 
-  std::size_t takeCold(std::size_t size) {
-    if (const auto start = cold.take(size)) return *start;
-    const std::size_t length = std::max(size, kArenaBytes);
-    void* arena = mmap(nullptr, length + kHugePage, PROT_READ | PROT_WRITE,
-                       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (arena == MAP_FAILED) throw std::bad_alloc();
+  /// Null if the system refuses.
+  void* takeCold(std::size_t size) {
+    const std::scoped_lock lock(mutex_);
+    std::optional<std::size_t> start = cold_.take(size);
+    if (!start) start = map(size);
+    if (start) usedBytes_ += size;
+    return std::bit_cast<void*>(start.value_or(0));
+  }
+
+  void give(void* block, std::size_t size) {
+    const std::scoped_lock lock(mutex_);
+    warm_.give(std::bit_cast<std::size_t>(block), size);
+    warmBytes_ += size;
+    usedBytes_ -= size;
+  }
+
+  void trim() {
+    const std::scoped_lock lock(mutex_);
+    for (const auto& [start, size] : warm_.freeRanges()) {
+      if (const auto [first, end] = wholePages(start, size); first < end)
+        madvise(std::bit_cast<void*>(first), end - first, MADV_DONTNEED);
+      cold_.give(start, size);
+    }
+    warm_ = {};
+    warmBytes_ = 0;
+    if (addressSpace() != RLIM_INFINITY) unmapCold();
+  }
+
+  std::size_t warmBytes() {
+    const std::scoped_lock lock(mutex_);
+    return warmBytes_;
+  }
+  std::size_t usedBytes() {
+    const std::scoped_lock lock(mutex_);
+    return usedBytes_;
+  }
+
+ private:
+  /// The kernel rounds a length up to its own page size, which would take in a live neighbour.
+  static std::pair<std::size_t, std::size_t> wholePages(std::size_t start, std::size_t size) {
+    const auto page = static_cast<std::size_t>(getpagesize());
+    return {roundUp(start, page), (start + size) / page * page};
+  }
+
+  std::optional<std::size_t> map(std::size_t size) {
+    const std::size_t length =
+        roundUp(std::max(size, std::min(kArenaBytes, addressSpace() / 64)), kHugePage);
+    void* const arena = mmap(nullptr, length + kHugePage, PROT_READ | PROT_WRITE,
+                             MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (arena == MAP_FAILED) return std::nullopt;
     madvise(arena, length + kHugePage, MADV_HUGEPAGE);
-    const std::size_t start = roundUp(std::bit_cast<std::size_t>(arena), kHugePage);
-    if (length > size) cold.give(start + size, length - size);
+    const auto first = std::bit_cast<std::size_t>(arena);
+    const std::size_t start = roundUp(first, kHugePage);
+    if (start > first) munmap(arena, start - first);
+    munmap(std::bit_cast<void*>(start + length), first + kHugePage - start);
+    if (length > size) cold_.give(start + size, length - size);
     return start;
   }
+
+  /// Under a limit on address space, even memory that is not resident is missed elsewhere.
+  void unmapCold() {
+    RangeAllocator kept;
+    for (const auto& [start, size] : cold_.freeRanges()) {
+      const auto [first, end] = wholePages(start, size);
+      if (first >= end || munmap(std::bit_cast<void*>(first), end - first) != 0) {
+        kept.give(start, size);
+        continue;
+      }
+      if (start < first) kept.give(start, first - start);
+      if (end < start + size) kept.give(end, start + size - end);
+    }
+    cold_ = std::move(kept);
+  }
+
+  std::mutex mutex_;
+  /// Used before and still resident, so preferred.
+  RangeAllocator warm_;
+  RangeAllocator cold_;
+  std::size_t warmBytes_ = 0;
+  /// With the threads' spares.
+  std::size_t usedBytes_ = 0;
 };
 
 // Never destroyed, since static buffers may be released after it would be.
-Pool& instance() {
-  static Pool* const pool = new Pool;
-  return *pool;
+Ranges& ranges() {
+  static auto* const all = new Ranges;
+  return *all;
 }
+
+void giveBack(void* block, std::size_t size) {
+  if (size < kSmallestPooled) return ::operator delete(block, std::align_val_t{kAlignment});
+  ranges().give(block, size);
+}
+
+/// The blocks that one thread released last, which it takes again without a lock or a search.
+class Spares {
+ public:
+  std::size_t bytes() const { return bytes_; }
+
+  void* take(std::size_t size) {
+    if (size > kLargestSpare) return nullptr;
+    void*& first = lists_[size / kAlignment];
+    if (first == nullptr) return nullptr;
+    bytes_ -= size;
+    return std::exchange(first, *static_cast<void**>(first));
+  }
+
+  void give(void* block, std::size_t size) {
+    if (bytes_ + size > room_ && !makeRoom()) return giveBack(block, size);
+    *static_cast<void**>(block) = std::exchange(lists_[size / kAlignment], block);
+    bytes_ += size;
+  }
+
+  void clear() {
+    for (std::size_t size = kAlignment; bytes_ > 0; size += kAlignment) {
+      while (void* const block = take(size)) giveBack(block, size);
+    }
+  }
+
+ private:
+  // The spares themselves have no destructor, since buffers may be released after it would run.
+  struct ThreadEnd {
+    Spares& own;
+
+    ~ThreadEnd() {
+      own.clear();
+      own.room_ = 0;
+      own.hasEnded_ = true;
+    }
+  };
+
+  bool makeRoom() {
+    if (hasEnded_) return false;
+    thread_local const ThreadEnd kEnd{*this};
+    clear();
+    room_ = kMostSpareBytes;
+    return true;
+  }
+
+  /// For each size, a list that runs through its blocks.
+  std::array<void*, kLargestSpare / kAlignment + 1> lists_{};
+  std::size_t bytes_ = 0;
+  std::size_t room_ = 0;
+  bool hasEnded_ = false;
+};
+
+constinit thread_local Spares spares;
 
 }  // namespace
 
 void* allocate(std::size_t bytes) {
-  Pool& pool = instance();
   const std::size_t size = blockSize(bytes);
-  if (void* const spare = pool.takeSpare(size)) return spare;
+  if (void* const spare = spares.take(size)) return spare;
   if (size < kSmallestPooled) return ::operator new(size, std::align_val_t{kAlignment});
-  if (void* const block = pool.takeWarm(size)) return block;
+  if (void* const block = ranges().takeWarm(size)) return block;
   // Spares keep the free ranges beside them from joining, so they go before memory grows.
-  pool.clearSpares();
-  if (void* const block = pool.takeWarm(size)) return block;
-  return std::bit_cast<void*>(pool.takeCold(size));
+  spares.clear();
+  if (void* const block = ranges().takeWarm(size)) return block;
+  if (void* const block = ranges().takeCold(size)) return block;
+  ranges().trim();
+  if (void* const block = ranges().takeCold(size)) return block;
+  throw std::bad_alloc();
 }
 
 void release(void* block, std::size_t bytes) noexcept {
   if (block == nullptr) return;
   const std::size_t size = blockSize(bytes);
   const bool isSpare = size > 0 && size <= std::min(kLargestSpare, kMostSpareBytes);
-  isSpare ? instance().giveSpare(block, size) : instance().give(block, size);
+  isSpare ? spares.give(block, size) : giveBack(block, size);
 }
 
 bool shrink(void* block, std::size_t bytes, std::size_t keptBytes) noexcept {
   if (keptBytes < kSmallestPooled) return false;
   const std::size_t kept = blockSize(keptBytes);
-  if (const std::size_t end = blockSize(bytes); kept < end) {
-    instance().warm.give(std::bit_cast<std::size_t>(block) + kept, end - kept);
-    instance().warmBytes += end - kept;
-  }
+  if (const std::size_t end = blockSize(bytes); kept < end)
+    ranges().give(static_cast<std::byte*>(block) + kept, end - kept);
   return true;
 }
 
-std::size_t idleBytes() { return instance().warmBytes + instance().spareBytes; }
+std::size_t usedBytes() {
+  const std::size_t taken = ranges().usedBytes();
+  return taken - std::min(taken, spares.bytes());
+}
+
+std::size_t idleBytes() { return ranges().warmBytes() + spares.bytes(); }
 
 void trim() {
-  Pool& pool = instance();
-  pool.clearSpares();
-  for (const auto& [start, size] : pool.warm.freeRanges()) {
-    const std::size_t first = roundUp(start, kPage);
-    const std::size_t end = (start + size) / kPage * kPage;
-    if (first < end) madvise(std::bit_cast<void*>(first), end - first, MADV_DONTNEED);
-    pool.cold.give(start, size);
-  }
-  pool.warm = {};
-  pool.warmBytes = 0;
+  spares.clear();
+  ranges().trim();
 }
 
 }  // namespace iskra::pool

@@ -1,11 +1,12 @@
 #include "iskra/ml/stage.hpp"
 
+#include <atomic>
 #include <nlohmann/json.hpp>
 
 namespace iskra::ml {
 
 Stage::Stage() {
-  static std::uint64_t made = 0;
+  static std::atomic<std::uint64_t> made = 0;
   id_ = ++made;
 }
 

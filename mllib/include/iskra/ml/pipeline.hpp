@@ -91,7 +91,7 @@ class Pipeline final : public Estimator {
 };
 
 /// Applies a transformer to single rows in an ordinary program: it needs no mpirun and starts no
-/// MPI. Not for use from several threads.
+/// MPI. Any number of threads may score at once, with one scorer or with several.
 class RowScorer {
  public:
   /// Throws `Error` if the model needs a column that `input` lacks.
