@@ -1,101 +1,103 @@
 #include "iskra/base/exact_sum.hpp"
 
-#include <algorithm>
-#include <cmath>
-#include <limits>
-
+#include "base/block_sums.hpp"
+#include "base/long_accumulator.hpp"
+#include "iskra/base/codec.hpp"
 #include "iskra/base/error.hpp"
-#include "iskra/base/key.hpp"
 
 namespace iskra {
-namespace {
-constexpr std::int64_t kDigitMask = 0xffffffff;
-constexpr int kTermsBetweenCarries = 1 << 29;
-}  // namespace
 
-void ExactSum::add(double term) {
-  if (!std::isfinite(term)) {
-    ++slots_[std::isnan(term) ? kNan : term > 0 ? kPlusInfinity : kMinusInfinity];
+using detail::LongAccumulator;
+
+void ExactSum::Deleter::operator()(LongAccumulator* rest) const { delete rest; }
+
+LongAccumulator& ExactSum::rest() {
+  if (!rest_) rest_.reset(new LongAccumulator);
+  return *rest_;
+}
+
+// Emptying the head, rather than passing it by, lets it take the terms that follow.
+void ExactSum::restartWith(double term) {
+  if (!std::isfinite(head_.high) || !std::isfinite(term)) {
+    head_ = {head_.high + term, 0};
     return;
   }
-  const auto bits = std::bit_cast<std::int64_t>(term);
-  const auto biased = static_cast<int>((bits >> 52) & 0x7ff);
-  constexpr std::int64_t kImplicitOne = std::int64_t{1} << 52;
-  const std::int64_t mantissa = (bits & (kImplicitOne - 1)) | (biased > 0 ? kImplicitOne : 0);
-  addScaled(bits < 0 ? -mantissa : mantissa, std::max(biased, 1) - 1075);
+  rest().add(head_.high);
+  rest().add(head_.low);
+  head_ = {term, 0};
 }
 
-void ExactSum::add(std::int64_t term) { addScaled(term, 0); }
-
-void ExactSum::add(const ExactSum& other) {
-  carry();
-  for (std::size_t i = 0; i < slots_.size(); ++i) slots_[i] += other.slots_[i];
-  carry();
+void ExactSum::add(std::int64_t term) {
+  const std::int64_t low = term & 0xffffffff;
+  add(static_cast<double>(low));
+  if (low != term) add(static_cast<double>(term - low));
 }
 
-void ExactSum::addScaled(std::int64_t mantissa, int exponent) {
-  const int position = exponent + kUnitsDigit * kDigitBits;
-  const Int128 shifted = static_cast<Int128>(mantissa) << (position % kDigitBits);
-  std::int64_t* const digit = slots_.data() + position / kDigitBits;
-  digit[0] += static_cast<std::int64_t>(shifted & kDigitMask);
-  digit[1] += static_cast<std::int64_t>((shifted >> kDigitBits) & kDigitMask);
-  digit[2] += static_cast<std::int64_t>(shifted >> (2 * kDigitBits));
-  if (++termsSinceCarry_ == kTermsBetweenCarries) carry();
+void ExactSum::add(std::span<const double> terms) {
+  detail::addInBlocks(terms, *this, nullptr, [this](std::span<const double> some) {
+    for (const double term : some) add(term);
+  });
 }
 
-// Afterwards only the top digit can be negative.
-void ExactSum::carry() {
-  for (std::size_t i = 0; i + 1 < kDigits; ++i) {
-    slots_[i + 1] += slots_[i] >> kDigitBits;
-    slots_[i] &= kDigitMask;
-  }
-  termsSinceCarry_ = 0;
+void ExactSum::addRest(const LongAccumulator& more) { rest().add(more); }
+
+void ExactSum::writeRest(Writer& out) const {
+  out.writeByte(rest_ ? 1 : 0);
+  if (rest_) encode(out, *rest_);
 }
 
-std::span<std::int64_t> ExactSum::digits() {
-  carry();
-  return slots_;
+void ExactSum::addRest(Reader& in) {
+  if (in.readByte() != 0) addRest(decode<LongAccumulator>(in));
 }
 
-double ExactSum::toDouble() const {
-  constexpr double kInfinity = std::numeric_limits<double>::infinity();
-  const bool above = slots_[kPlusInfinity] > 0;
-  const bool below = slots_[kMinusInfinity] > 0;
-  if (slots_[kNan] > 0 || (above && below)) return std::numeric_limits<double>::quiet_NaN();
-  if (above || below) return above ? kInfinity : -kInfinity;
+std::size_t ExactSum::heapBytes() const {
+  return rest_ ? sizeof *rest_ + iskra::heapBytes(*rest_) : 0;
+}
 
-  ExactSum magnitude = *this;
-  magnitude.carry();
-  auto& digit = magnitude.slots_;
-  const bool negative = digit[kDigits - 1] < 0;
-  if (negative) {
-    for (std::int64_t& value : digit) value = -value;
-    magnitude.carry();
-  }
-  std::size_t top = kDigits - 1;
-  while (top > 2 && digit[top] == 0) --top;
-  UInt128 leading = 0;
-  for (std::size_t i = 0; i < 3; ++i) {
-    leading = (leading << kDigitBits) | static_cast<std::uint64_t>(digit[top - i]);
-  }
-  // The lowest bit stands for all the digits left out, so that a near tie rounds the right way.
-  const auto isSet = [](std::int64_t value) { return value != 0; };
-  if (std::any_of(digit.data(), digit.data() + top - 2, isSet)) leading |= 1;
-  const int exponent = (static_cast<int>(top) - 2 - kUnitsDigit) * kDigitBits;
-  return std::ldexp(static_cast<double>(leading), exponent) * (negative ? -1 : 1);
+LongAccumulator ExactSum::whole() const {
+  LongAccumulator all = rest_ ? *rest_ : LongAccumulator();
+  all.add(head_.high);
+  all.add(head_.low);
+  return all;
+}
+
+detail::TwoDoubles ExactSum::rounded() const {
+  if (!rest_ || !std::isfinite(head_.high)) return detail::twoSum(head_.high, head_.low);
+  LongAccumulator all = whole();
+  const double nearest = all.toDouble();
+  if (!std::isfinite(nearest)) return {nearest, 0};
+  all.add(-nearest);
+  return {nearest, all.toDouble()};
+}
+
+double ExactSum::dividedBy(double divisor) const {
+  const auto [sum, error] = rounded();
+  const double quotient = sum / divisor;
+  if (error == 0 || !std::isfinite(quotient)) return quotient;
+  return quotient + (std::fma(-quotient, divisor, sum) + error) / divisor;
 }
 
 std::int64_t ExactSum::toInteger() const {
-  ExactSum sum = *this;
-  sum.carry();
-  Int128 value = 0;
-  for (std::size_t i = kDigits; i-- > kUnitsDigit;) {
-    value = (value << kDigitBits) + sum.slots_[i];
-    if (value != static_cast<std::int64_t>(value)) {
-      fail("a sum of integers, about {}, does not fit in 64 bits; add doubles instead", toDouble());
-    }
-  }
-  return static_cast<std::int64_t>(value);
+  const auto [sum, error] = rounded();
+  const __int128_t total = std::abs(sum) <= 0x1p64
+                               ? static_cast<__int128_t>(sum) + static_cast<__int128_t>(error)
+                               : __int128_t{1} << 64;
+  if (total != static_cast<std::int64_t>(total))
+    fail("a sum of integers, about {}, does not fit in 64 bits; add doubles instead", sum);
+  return static_cast<std::int64_t>(total);
+}
+
+void Codec<ExactSum>::write(Writer& out, const ExactSum& sum) {
+  encode(out, sum.head().high);
+  encode(out, sum.head().low);
+  sum.writeRest(out);
+}
+
+void Codec<ExactSum>::read(Reader& in, ExactSum& sum) {
+  sum = {};
+  sum.add(decode<double>(in));
+  sum.add(decode<double>(in));
+  sum.addRest(in);
 }
 
 }  // namespace iskra

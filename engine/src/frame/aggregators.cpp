@@ -2,11 +2,10 @@
 
 #include "frame/grouper.hpp"
 #include "frame/kernels.hpp"
-#include "frame/steady_sum.hpp"
+#include "iskra/base/moments.hpp"
 #include "iskra/base/simd.hpp"
 #include "iskra/frame/functions.hpp"
 #include "iskra/rdd/actions.hpp"
-#include "iskra/rdd/statistics.hpp"
 
 namespace iskra {
 namespace detail {
@@ -14,8 +13,9 @@ namespace {
 
 using std::int64_t;
 
-// Each state is a few words, with `add` for a value, `merge` for a later state, and `result`.
-// Some have `addAll` for many values, some of which may be the zeros of null rows, or `addColumn`.
+// Each state has `add` for a value, and `result`. It is either a few words, with `merge` for a
+// later state, or the `fields` of a count and some exact sums. Some have `addAll` for many values,
+// some of which may be the zeros of null rows, or `addColumn`.
 
 struct Count {
   using Input = void;
@@ -52,48 +52,37 @@ struct IntegerSum {
 template <bool Mean>
 struct DoubleSum {
   using Input = double;
-  SteadySum sum;
   int64_t count = 0;
+  ExactSum sum;
 
   void add(double value) {
     sum.add(value);
     ++count;
   }
-  // Where batches end depends on the data alone, so each may be rounded.
   void addAll(std::span<const double> values, int64_t present) {
-    sum.add(wideSumOf(values).value());
+    sum.add(values);
     count += present;
   }
-  void merge(const DoubleSum& later) {
-    sum.merge(later.sum);
-    count += later.count;
-  }
   std::optional<double> result() const {
-    return count > 0 ? std::optional(sum.value() / (Mean ? static_cast<double>(count) : 1))
-                     : std::nullopt;
+    if (count == 0) return std::nullopt;
+    return Mean ? sum.dividedBy(static_cast<double>(count)) : sum.toDouble();
   }
+  static auto fields(auto& self) { return std::tie(self.count, self.sum); }
 };
 
-/// Works with differences from the group's first value, which keep their digits at any offset.
 struct Variance {
   using Input = double;
-  double count = 0;
-  double pivot = 0;
-  double offset = 0;
-  double squares = 0;
+  Moments moments;
 
-  void add(double value) { merge({1, value, 0, value - value}); }
-  void merge(const Variance& later) {
-    if (later.count == 0) return;
-    if (count == 0) pivot = later.pivot;
-    const double share = later.count / (count + later.count);
-    const double gap = (later.pivot - pivot) + (later.offset - offset);
-    squares += later.squares + gap * gap * count * share;
-    offset += gap * share;
-    count += later.count;
+  static auto fields(auto& self) { return Moments::unweightedFields(self.moments); }
+  void add(double value) { moments.add(value); }
+  void addAll(std::span<const double> values, int64_t present) {
+    moments.add(values);
+    std::get<0>(fields(*this)) -= std::ssize(values) - present;
   }
   std::optional<double> result() const {
-    return count > 1 ? std::optional(squares / (count - 1)) : std::nullopt;
+    const auto count = static_cast<double>(std::get<0>(fields(*this)));
+    return count > 1 ? std::optional(moments.squaredDeviations(count - 1)) : std::nullopt;
   }
 };
 
@@ -125,16 +114,11 @@ struct Extreme {
 };
 
 template <typename State>
-class WordAggregator final : public Aggregator {
+class StateAggregator : public Aggregator {
  public:
-  explicit WordAggregator(DataType result) : result_(result) {}
+  explicit StateAggregator(DataType result) : result_(result) {}
 
   DataType resultType() const override { return result_; }
-  std::vector<DataType> stateTypes() const override {
-    return std::vector(kWords, DataType::kInteger);
-  }
-  bool isExact() const override { return !std::is_same_v<State, Variance>; }
-  std::size_t bytesPerGroup() const override { return sizeof(State); }
   void resize(std::size_t groups) override { states_.resize(groups); }
 
   void add(RowNumbers groups, const ColumnData& values) override {
@@ -173,6 +157,29 @@ class WordAggregator final : public Aggregator {
     }
   }
 
+  ColumnPtr results(std::size_t first, std::size_t count) override {
+    ColumnBuilder column(result_);
+    for (const State& state : std::span(states_).subspan(first, count))
+      addCell(column, state.result());
+    return column.finish();
+  }
+
+ protected:
+  DataType result_;
+  Buffer<State> states_;
+};
+
+/// A state travels as its words.
+template <typename State>
+class WordAggregator final : public StateAggregator<State> {
+ public:
+  using StateAggregator<State>::StateAggregator;
+
+  std::vector<DataType> stateTypes() const override {
+    return std::vector(kWords, DataType::kInteger);
+  }
+  std::size_t bytesPerGroup() const override { return sizeof(State); }
+
   void merge(RowNumbers groups, std::span<const ColumnPtr> states) override {
     std::array<const int64_t*, kWords> columns{};
     for (std::size_t word = 0; word < kWords; ++word) columns[word] = states[word]->integers.data();
@@ -197,19 +204,84 @@ class WordAggregator final : public Aggregator {
     }
   }
 
-  ColumnPtr results(std::size_t first, std::size_t count) override {
-    ColumnBuilder column(result_);
-    for (const State& state : std::span(states_).subspan(first, count))
-      addCell(column, state.result());
-    return column.finish();
+ private:
+  using StateAggregator<State>::states_;
+  static constexpr std::size_t kWords = sizeof(State) / sizeof(int64_t);
+  using Words = std::array<int64_t, kWords>;
+};
+
+/// A state travels as its count, the head of each sum, and a text with their rests if they have
+/// any.
+template <typename State>
+class SumAggregator final : public StateAggregator<State> {
+ public:
+  SumAggregator() : StateAggregator<State>(DataType::kDouble) {}
+
+  std::vector<DataType> stateTypes() const override {
+    std::vector types(2 * kSums + 2, DataType::kDouble);
+    types.front() = DataType::kInteger;
+    types.back() = DataType::kString;
+    return types;
+  }
+
+  std::size_t bytesPerGroup() const override {
+    constexpr std::size_t kSamples = 32;
+    std::size_t bytes = 0;
+    for (std::size_t i = 0; i < kSamples && !states_.empty(); ++i) {
+      for (const ExactSum* sum : sumsOf(states_[i * states_.size() / kSamples]))
+        bytes += sum->heapBytes();
+    }
+    return sizeof(State) + bytes / kSamples;
+  }
+
+  void merge(RowNumbers groups, std::span<const ColumnPtr> states) override {
+    for (std::size_t row = 0; row < groups.size(); ++row) {
+      State& state = states_[groups[row]];
+      std::get<0>(State::fields(state)) += states[0]->integers[row];
+      Reader rests(asBytes(states[2 * kSums + 1]->text(row)));
+      const ColumnPtr* head = &states[1];
+      for (ExactSum* sum : sumsOf(state)) {
+        sum->add((*head++)->doubles[row]);
+        sum->add((*head++)->doubles[row]);
+        if (rests.remaining() > 0) sum->addRest(rests);
+      }
+    }
+  }
+
+  void appendStates(std::size_t first, std::size_t count,
+                    std::vector<ColumnPtr>& columns) override {
+    const auto states = std::span(states_).subspan(first, count);
+    Buffer<int64_t> counts;
+    counts.generate(count, [&](std::size_t i) { return std::get<0>(State::fields(states[i])); });
+    columns.push_back(integerColumn(std::move(counts)));
+    for (std::size_t sum = 0; sum < kSums; ++sum) {
+      for (const auto part : {&TwoDoubles::high, &TwoDoubles::low}) {
+        Buffer<double> parts;
+        parts.generate(count, [&](std::size_t i) { return sumsOf(states[i])[sum]->head().*part; });
+        columns.push_back(doubleColumn(std::move(parts)));
+      }
+    }
+    Texts rests;
+    for (const State& state : states) {
+      if (const auto sums = sumsOf(state); std::ranges::any_of(sums, &ExactSum::hasRest)) {
+        BufferWriter encoded;
+        for (const ExactSum* sum : sums) sum->writeRest(encoded);
+        rests.append(asText(encoded.view()));
+      }
+      rests.end();
+    }
+    columns.push_back(textColumn(std::move(rests)));
   }
 
  private:
-  static constexpr std::size_t kWords = sizeof(State) / sizeof(int64_t);
-  using Words = std::array<int64_t, kWords>;
+  using StateAggregator<State>::states_;
+  static constexpr std::size_t kSums =
+      std::tuple_size_v<decltype(State::fields(std::declval<State&>()))> - 1;
 
-  DataType result_;
-  Buffer<State> states_;
+  static auto sumsOf(auto& state) {
+    return std::apply([](auto&, auto&... sums) { return std::array{&sums...}; },
+                      State::fields(state));
+  }
 };
 
 class TextExtreme final : public Aggregator {
@@ -295,11 +367,12 @@ std::unique_ptr<Aggregator> Aggregator::make(Aggregate kind, DataType input,
   if (input == kVector) fail("{} is of vectors, which have no order or sum", printable(name));
   switch (kind) {
     case Aggregate::kSum:
-      return input == kInteger ? ofWords<IntegerSum>(kInteger) : ofWords<DoubleSum<false>>(kDouble);
-    case Aggregate::kAverage: return ofWords<DoubleSum<true>>(kDouble);
+      if (input == kInteger) return ofWords<IntegerSum>(kInteger);
+      return std::make_unique<SumAggregator<DoubleSum<false>>>();
+    case Aggregate::kAverage: return std::make_unique<SumAggregator<DoubleSum<true>>>();
     case Aggregate::kMin: return extreme<-1>(input);
     case Aggregate::kMax: return extreme<1>(input);
-    default: return ofWords<Variance>(kDouble);
+    default: return std::make_unique<SumAggregator<Variance>>();
   }
 }
 

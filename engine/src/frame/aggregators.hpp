@@ -4,7 +4,8 @@
 
 namespace iskra::detail {
 
-/// One aggregate's running values, for all groups.
+/// One aggregate's running values, for all groups. Its results are the same however the rows are
+/// grouped on the way.
 class Aggregator {
  public:
   /// Throws `Error` if the aggregate does not apply to `input`.
@@ -16,8 +17,6 @@ class Aggregator {
   /// The columns that hold its state on the way through a shuffle: by default, its result.
   virtual std::vector<DataType> stateTypes() const { return {resultType()}; }
 
-  /// Its results are the same however the rows are grouped on the way.
-  virtual bool isExact() const { return true; }
   virtual std::size_t bytesPerGroup() const = 0;
 
   /// Keeps the first `groups` groups, and starts any new ones.

@@ -31,7 +31,6 @@ class GroupTable {
     for (const auto& aggregator : aggregators_) bytes += size_ * aggregator->bytesPerGroup();
     return bytes;
   }
-  bool isExact() const { return std::ranges::all_of(aggregators_, &Aggregator::isExact); }
   const std::vector<DataType>& stateTypes() const { return stateTypes_; }
   DataType resultType(std::size_t call) const { return aggregators_[call]->resultType(); }
 
@@ -122,19 +121,19 @@ class Aggregation {
   RowFormat states_;
 };
 
-/// Merges for as long as that pays: within a source partition or, if that is exact, across them.
+/// Merges for as long as that pays, also across source partitions.
 class GroupFeeder final : public Feeder {
  public:
   GroupFeeder(const Aggregation& aggregation, const Store& store)
       : aggregation_(aggregation),
         groups_(aggregation.table()),
-        maxBytes_(mergeTableBytes(store, groups_.isExact())) {
-    if (groups_.isExact()) unmergedBytes = 0;
+        maxBytes_(mergeTableBytes(store, true)) {
+    unmergedBytes = 0;
   }
 
   void feed(AnyStream rows, Router router, Scatter& scatter) override {
     for (const RecordBatch& batch : Stream<RecordBatch>(std::move(rows))) {
-      if (unmergedBytes) *unmergedBytes += static_cast<std::int64_t>(heapBytes(batch.columns));
+      *unmergedBytes += static_cast<std::int64_t>(heapBytes(batch.columns));
       if (!trial_.isMerging()) {
         trial_.passed(batch.rows);
         aggregation_.scatter(batch, false, router, scatter);
@@ -144,9 +143,6 @@ class GroupFeeder final : public Feeder {
       trial_.merged(batch.rows);
       if (trial_.ends(groups_.size(), groups_.bytes() > maxBytes_)) flush(router, scatter);
     }
-    if (unmergedBytes) return;
-    flush(router, scatter);
-    trial_ = {};
   }
 
   void flush(Router router, Scatter& scatter) override {

@@ -183,24 +183,35 @@ ExactSum* Job::destination(Tally& tally) const {
   return lookingAhead_ ? &tally.tentative : &tally.counted;
 }
 
+std::vector<ExactSum> Job::sumOverRanks(const Call& call, std::vector<ExactSum> own) {
+  return mergeOverRanks(call, std::move(own),
+                        [](std::vector<ExactSum>& all, const std::vector<ExactSum>& more) {
+                          for (std::size_t i = 0; i < all.size(); ++i) all[i].add(more.at(i));
+                        });
+}
+
 std::vector<std::int64_t> Job::totals() {
-  std::vector<std::int64_t> all;
+  std::vector<ExactSum> all;
   for (const auto& weak : tallies_) {
-    if (const auto tally = weak.lock())
-      std::ranges::copy(tally->counted.digits(), std::back_inserter(all));
+    if (const auto tally = weak.lock()) all.push_back(tally->counted);
   }
-  comm().sumInPlace({"saving accumulators"}, all);
-  return all;
+  BufferWriter encoded;
+  encode(encoded, sumOverRanks({"saving accumulators", all.size()}, all));
+  std::vector<std::int64_t> words(encoded.size() / sizeof(std::int64_t) + 1);
+  Reader(encoded.view()).read(words.data(), encoded.size());
+  return words;
 }
 
 void Job::restoreTotals(std::span<const std::int64_t> totals) {
+  if (totals.empty()) return;
+  Reader in(std::as_bytes(totals));
+  const auto sums = decode<std::vector<ExactSum>>(in);
+  auto next = sums.begin();
   for (const auto& weak : tallies_) {
     const auto tally = weak.lock();
-    if (!tally || totals.empty()) continue;
-    tally->counted = {};
-    const std::span<std::int64_t> digits = tally->counted.digits();
-    if (rank() == 0) std::ranges::copy(totals.first(digits.size()), digits.begin());
-    totals = totals.subspan(digits.size());
+    if (!tally || next == sums.end()) continue;
+    tally->counted = rank() == 0 ? *next : ExactSum();
+    ++next;
   }
 }
 

@@ -10,86 +10,12 @@ namespace {
 
 constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
 
-/// Several sums run side by side, since each addition would otherwise wait for the last. They are
-/// two vectors, because one of that width would not stay in AVX2's registers.
-constexpr std::size_t kLanes = 8;
-constexpr std::size_t kHalf = kLanes / 2;
-using Lanes [[gnu::vector_size(kHalf * sizeof(double))]] = double;
-
-struct LaneSums {
-  Lanes first;
-  Lanes second;
-};
-
-/// Folds `step(first, second, vector)` over the whole vectors in `values`, and gives each lane's
-/// two sums.
-template <typename Step>
-std::array<std::pair<double, double>, kLanes> foldLanes(std::span<const double> values, Step step) {
-  struct alignas(sizeof(LaneSums)) Halves {
-    LaneSums low;
-    LaneSums high;
-  };
-  const Halves sums = simd::fold(values.size() / kLanes, Halves{},
-                                 [all = values.data(), step](Halves some, std::size_t i) {
-                                   const auto addTo = [&](LaneSums& half, std::size_t offset) {
-                                     Lanes next;
-                                     std::memcpy(&next, all + i * kLanes + offset, sizeof next);
-                                     step(half.first, half.second, next);
-                                   };
-                                   addTo(some.low, 0);
-                                   addTo(some.high, kHalf);
-                                   return some;
-                                 });
-  std::array<std::pair<double, double>, kLanes> lanes;
-  for (std::size_t lane = 0; lane < kHalf; ++lane) {
-    lanes[lane] = {sums.low.first[lane], sums.low.second[lane]};
-    lanes[kHalf + lane] = {sums.high.first[lane], sums.high.second[lane]};
-  }
-  return lanes;
-}
-
-/// The sums of the values' differences from `pivot`, and of their squares.
-std::pair<double, double> deviations(std::span<const double> values, double pivot) {
-  const auto add = [pivot](auto& gaps, auto& squares, const auto& x) {
-    gaps += x - pivot;
-    squares += (x - pivot) * (x - pivot);
-  };
-  std::pair<double, double> sums;
-  for (const auto& [gaps, squares] : foldLanes(values, add))
-    sums = {sums.first + gaps, sums.second + squares};
-  for (const double value : values.last(values.size() % kLanes))
-    add(sums.first, sums.second, value);
-  return sums;
-}
-
-/// Passes on runs of a fixed length, so that rounding does not depend on where batches end.
-template <typename Use>
-void forEachRun(Stream<double> numbers, const Use& use) {
-  constexpr std::size_t kRun = 512;
-  Buffer<double> pending;
-  while (Batch<double> batch = numbers.next()) {
-    while (batch) {
-      const Batch<double> part = batch.slice(0, kRun - pending.size());
-      batch = batch.slice(part.size(), batch.size());
-      if (part.size() == kRun) {
-        use(part);
-        continue;
-      }
-      pending.append(part);
-      if (pending.size() < kRun) continue;
-      use(pending);
-      pending.clear();
-    }
-  }
-  use(pending);
-}
-
 StatCounter statsWhere(detail::Node& numbers, bool skipNan) {
   const auto summarize = [skipNan](Stream<double> rows) {
     const auto isNumber = [](double value) { return !std::isnan(value); };
     StatCounter counter;
-    forEachRun(skipNan ? detail::filterRows(std::move(rows), isNumber) : std::move(rows),
-               [&](std::span<const double> run) { counter.add(run); });
+    Stream<double> kept = skipNan ? detail::filterRows(std::move(rows), isNumber) : std::move(rows);
+    while (const Batch<double> batch = kept.next()) counter.add(batch);
     return counter;
   };
   return detail::summarizeAndMerge<StatCounter, double>(
@@ -98,72 +24,47 @@ StatCounter statsWhere(detail::Node& numbers, bool skipNan) {
 
 }  // namespace
 
-WideSum wideSumOf(std::span<const double> values) {
-  const std::array lanes = foldLanes(
-      values, [](Lanes& sum, Lanes& error, const Lanes& x) { WideSum::addTo(sum, error, x); });
-  WideSum total;
-  for (const auto& [sum, error] : lanes) total.add({sum, error});
-  for (const double value : values.last(values.size() % kLanes)) total.add(value);
-  return total;
+void StatCounter::widen(double least, double greatest) {
+  min_ = std::isnan(greatest) ? kNan : std::min(min_, least);
+  max_ = std::isnan(greatest) ? kNan : std::max(max_, greatest);
 }
 
-double WideSum::value(double divisor) const {
-  const double quotient = sum / divisor;
-  if (!std::isfinite(quotient)) return quotient;
-  return quotient + (std::fma(-quotient, divisor, sum) + error) / divisor;
-}
-
-void StatCounter::add(std::span<const double> values) {
+void StatCounter::add(std::span<const double> values, std::span<const double> weights) {
   if (values.empty()) return;
-  const auto size = static_cast<double>(values.size());
-  StatCounter run;
-  run.count_ = std::ssize(values);
-  run.sum_ = wideSumOf(values);
-  // So close to the mean, the correction cancels no digits.
-  run.pivot_ = run.sum_.value(size);
-  const auto [gaps, squares] = deviations(values, run.pivot_);
-  run.offset_ = gaps / size;
-  run.squares_ = std::max(squares - gaps * run.offset_, 0.0);
-  std::tie(run.min_, run.max_) = simd::minAndMax(values);
-  if (std::isnan(run.max_)) run.min_ = kNan;
-  merge(run);
+  count_ += std::ssize(values);
+  moments_.add(values, weights);
+  const auto [least, greatest] = simd::minAndMax(values);
+  widen(least, greatest);
+}
+
+void StatCounter::add(double value, double weight) {
+  ++count_;
+  moments_.add(value, weight);
+  widen(value, value);
 }
 
 void StatCounter::merge(const StatCounter& other) {
   if (other.count_ == 0) return;
-  if (count_ == 0) {
-    *this = other;
-    return;
-  }
-  const double share =
-      static_cast<double>(other.count_) / static_cast<double>(count_ + other.count_);
-  const double gap = (other.pivot_ - pivot_) + (other.offset_ - offset_);
-  squares_ += other.squares_ + gap * gap * static_cast<double>(count_) * share;
-  offset_ += gap * share;
   count_ += other.count_;
-  sum_.add(other.sum_);
-  min_ = std::isnan(other.min_) ? kNan : std::min(min_, other.min_);
-  max_ = std::isnan(other.max_) ? kNan : std::max(max_, other.max_);
+  moments_.merge(other.moments_);
+  widen(other.min_, other.max_);
 }
 
-double StatCounter::variance() const { return squares_ / static_cast<double>(count_); }
-double StatCounter::stdev() const { return std::sqrt(variance()); }
 double StatCounter::sampleVariance() const {
-  return count_ > 1 ? squares_ / static_cast<double>(count_ - 1) : kNan;
+  return weight() > 1 ? moments_.squaredDeviations(weight() - 1) : kNan;
 }
-double StatCounter::sampleStdev() const { return std::sqrt(sampleVariance()); }
 
 namespace detail {
 
 double sumOf(Node& numbers) {
   const auto summarize = [](Stream<double> rows) {
-    WideSum sum;
-    forEachRun(std::move(rows), [&](std::span<const double> run) { sum.add(wideSumOf(run)); });
+    ExactSum sum;
+    while (const Batch<double> batch = rows.next()) sum.add(batch);
     return sum;
   };
-  return summarizeAndMerge<WideSum, double>(numbers, "sum", summarize,
-                                            [](WideSum& a, const WideSum& b) { a.add(b); })
-      .value();
+  return summarizeAndMerge<ExactSum, double>(numbers, "sum", summarize,
+                                             [](ExactSum& a, const ExactSum& b) { a.add(b); })
+      .toDouble();
 }
 
 StatCounter statsOf(Node& numbers) { return statsWhere(numbers, false); }

@@ -107,7 +107,7 @@ LinearModel LogisticRegression::fit(const DataFrame& data) const {
     };
     const VectorXd means = blocks.reducePartitions("gradient", summarize,
                                                    [](VectorXd& a, const VectorXd& b) { a += b; }) /
-                           summary.label.weight;
+                           summary.label.weight();
     gradient.resize(x.size());
     for (Index k = 0; k < count; ++k)
       gradient.segment(k * stride, stride) =

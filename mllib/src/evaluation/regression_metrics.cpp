@@ -9,9 +9,9 @@ namespace {
 
 struct Sums {
   std::int64_t rows = 0;
-  ml::Moments observations;
+  Moments observations;
   /// Squared, absolute and squared logarithmic errors.
-  std::array<WideSum, 3> errors{};
+  std::array<ExactSum, 3> errors{};
 
   void add(const RecordBatch& batch, bool withLogarithms) {
     const double* const p = batch[0].doubles.data();
@@ -23,15 +23,15 @@ struct Sums {
         fail("a row has prediction {} and label {}; drop rows that are not finite", p[i], y[i]);
     }
     rows += static_cast<std::int64_t>(batch.rows);
-    observations.merge(ml::momentsOf(batch[1].doubles, w));
+    observations.add(batch[1].doubles, batch[2].doubles);
     Buffer<double> terms(batch.rows);
-    const auto addTerms = [&](WideSum& sum, auto term) {
+    const auto addTerms = [&](ExactSum& sum, auto term) {
       simd::fill(terms.data(), batch.rows, term);
-      sum.add(wideSumOf(terms));
+      sum.add(terms);
     };
     addTerms(errors[0], [=](std::size_t i) { return w[i] * (p[i] - y[i]) * (p[i] - y[i]); });
     addTerms(errors[1], [=](std::size_t i) { return w[i] * std::abs(p[i] - y[i]); });
-    if (!withLogarithms) return errors[2].add(NAN);
+    if (!withLogarithms) return errors[2].add(std::nan(""));
     simd::fill(terms.data(), batch.rows,
                [=](std::size_t i) { return y[i] < -1 ? NAN : (1 + p[i]) / (1 + y[i]); });
     ml::logarithm(terms);
@@ -71,13 +71,13 @@ RegressionMetrics::RegressionMetrics(const Rdd<RecordBatch>& columns, bool withL
   };
   const Sums sums = columns.reducePartitions("RegressionMetrics", summarize,
                                              [](Sums& a, const Sums& b) { a.merge(b); });
-  const double weight = sums.observations.weight;
+  const double weight = sums.observations.weight();
   if (weight == 0) fail("there are no rows to score; check the input and the split");
   count_ = sums.rows;
-  variance_ = sums.observations.squares / weight;
-  squaredError_ = sums.errors[0].value(weight);
-  absoluteError_ = sums.errors[1].value(weight);
-  squaredLogError_ = sums.errors[2].value(weight);
+  variance_ = sums.observations.squaredDeviations(weight);
+  squaredError_ = sums.errors[0].dividedBy(weight);
+  absoluteError_ = sums.errors[1].dividedBy(weight);
+  squaredLogError_ = sums.errors[2].dividedBy(weight);
 }
 
 double RegressionMetrics::rootMeanSquaredError() const { return std::sqrt(squaredError_); }

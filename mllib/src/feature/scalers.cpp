@@ -22,7 +22,7 @@ Summary summaryOf(const DataFrame& data, const std::string& column) {
   Summary summary =
       Summary::of(instances, instances.blocksFor(static_cast<std::size_t>(instances.features)));
   for (std::size_t i = 0; i < summary.features.size(); ++i) {
-    if (summary.features[i].weight == 0)
+    if (summary.features[i].count() == 0)
       fail("{} has no values to scale by; drop the column", instances.featureName(i));
   }
   return summary;
@@ -81,9 +81,9 @@ void MinMaxScalerOptions::declare(Params& params) {
 MinMaxScalerModel MinMaxScaler::fit(const DataFrame& data) const {
   std::vector<double> least;
   std::vector<double> greatest;
-  for (const Moments& feature : summaryOf(data, options().inputCol).features) {
-    least.push_back(feature.min);
-    greatest.push_back(feature.max);
+  for (const StatCounter& feature : summaryOf(data, options().inputCol).features) {
+    least.push_back(feature.min());
+    greatest.push_back(feature.max());
   }
   return {options(), std::move(least), std::move(greatest)};
 }
@@ -126,9 +126,9 @@ StandardScalerModel StandardScaler::fit(const DataFrame& data) const {
   const Summary summary = summaryOf(data, options().inputCol);
   std::vector<double> means;
   std::vector<double> spreads;
-  for (const Moments& feature : summary.features) {
+  for (const StatCounter& feature : summary.features) {
     spreads.push_back(summary.stddev(means.size()));
-    means.push_back(feature.mean);
+    means.push_back(feature.mean());
   }
   return {options(), std::move(means), std::move(spreads)};
 }

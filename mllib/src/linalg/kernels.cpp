@@ -32,94 +32,68 @@ void multiplyDense(Columns x, const double* w, std::size_t rows, double* HWY_RES
 }
 
 /// Calls `use(i, j, a[i] · b[j])`, for a tile whose partial sums all fit in registers.
-template <std::size_t Width, typename Use>
+template <std::size_t Height, std::size_t Width, typename Use>
 HWY_INLINE void multiplyTile(Columns a, Columns b, std::size_t rows, Use use) {
-  std::array<const double*, kTile> lefts{};
+  std::array<const double*, Height> lefts{};
   std::array<const double*, Width> rights{};
-  for (std::size_t i = 0; i < kTile; ++i) lefts[i] = a[i < a.size() ? i : 0];
+  for (std::size_t i = 0; i < Height; ++i) lefts[i] = a[i < a.size() ? i : 0];
   for (std::size_t j = 0; j < Width; ++j) rights[j] = b[j < b.size() ? j : 0];
-  Lanes tile[Width][kTile];  // NOLINT(*-c-arrays): std::array would drop the vector attributes.
-  for (auto& line : tile) {
-    for (Lanes& lanes : line) lanes = hn::Zero(kTag);
-  }
-  forEachVector(rows, [&](auto load) HWY_ATTR {
-    for (std::size_t i = 0; i < kTile; ++i) {
-      const Lanes left = load(lefts[i]);
-      for (std::size_t j = 0; j < Width; ++j)
-        tile[j][i] = hn::MulAdd(left, load(rights[j]), tile[j][i]);  // NOLINT(*-c-arrays)
-    }
-  });
+  std::array<LineSums, Height * Width> tile;  // NOLINT(*-member-init)
+#pragma GCC unroll 16
+  for (std::size_t i = 0; i < Height * Width; ++i) tile[i] = zeroSums();
+  forEachPart(
+      rows, [&](auto load, std::size_t part) HWY_ATTR __attribute__((always_inline)) {
+#pragma GCC unroll 4
+        for (std::size_t i = 0; i < Height; ++i) {
+          const Lanes left = load(lefts[i]);
+#pragma GCC unroll 4
+          for (std::size_t j = 0; j < Width; ++j) {
+            Lanes& sum = tile[j * Height + i].parts[part];
+            sum = hn::MulAdd(left, load(rights[j]), sum);
+          }
+        }
+      });
 #pragma GCC unroll 4
   for (std::size_t j = 0; j < Width; ++j) {
 #pragma GCC unroll 4
-    for (std::size_t i = 0; i < kTile; ++i) {
-      if (i < a.size() && j < b.size()) use(i, j, sumOf(tile[j][i]));
+    for (std::size_t i = 0; i < Height; ++i) {
+      if (i < a.size() && j < b.size()) use(i, j, sumOf(tile[j * Height + i]));
     }
   }
 }
 
 void addColumnDots(Columns columns, const double* r, std::size_t rows, double* sums) {
   for (std::size_t first = 0; first < columns.size(); first += kTile)
-    multiplyTile<1>(columns.subspan(first), {&r, 1}, rows,
-                    [=](std::size_t i, std::size_t, double sum) { sums[first + i] += sum; });
+    multiplyTile<kTile, 1>(columns.subspan(first), {&r, 1}, rows,
+                           [=](std::size_t i, std::size_t, double sum) { sums[first + i] += sum; });
 }
 
 // A panel of `a` stays in cache while all of `b` passes it.
 void addUpperProducts(Columns a, Columns b, std::size_t rows, double* sums) {
   constexpr std::size_t kPanelValues = 32768;
   // Only AVX-512 has the registers for sixteen sums.
-  constexpr std::size_t kWidth = HWY_MAX_BYTES >= 64 ? 4 : 3;
-  const std::size_t panel = kTile * (kPanelValues / kTile / rows + 1);
+  constexpr std::size_t kHeight = kParts == 1 ? 4 : 3;
+  constexpr std::size_t kWidth = kParts == 1 ? 4 : 2;
+  const std::size_t panel = kHeight * (kPanelValues / kHeight / rows + 1);
   for (std::size_t first = 0; first < a.size(); first += panel) {
     for (std::size_t left = first; left < b.size(); left += kWidth) {
       for (std::size_t top = first; top < std::min({left + kWidth, first + panel, a.size()});
-           top += kTile)
-        multiplyTile<kWidth>(a.subspan(top), b.subspan(left), rows,
-                             [=](std::size_t i, std::size_t j, double sum) {
-                               if (top + i <= left + j) sums[triangle(left + j) + top + i] += sum;
-                             });
+           top += kHeight)
+        multiplyTile<kHeight, kWidth>(a.subspan(top), b.subspan(left), rows,
+                                      [=](std::size_t i, std::size_t j, double sum) {
+                                        if (top + i <= left + j)
+                                          sums[triangle(left + j) + top + i] += sum;
+                                      });
     }
   }
 }
 
 double scaledSum(const double* values, std::size_t size, double factor) {
-  Lanes sum = hn::Zero(kTag);
-  forEachVector(size, [&](auto load) HWY_ATTR {
-    sum = hn::Add(sum, hn::Mul(load(values), hn::Set(kTag, factor)));
+  LineSums sums = zeroSums();
+  forEachPart(size, [&](auto load, std::size_t part) HWY_ATTR {
+    sums.parts[part] = hn::Add(sums.parts[part], hn::Mul(load(values), hn::Set(kTag, factor)));
   });
-  return sumOf(sum);
-}
-
-void findMoments(const double* values, const double* weights, std::size_t size, Moments& moments) {
-  const auto weightOf = [&](auto load, Lanes x) HWY_ATTR {
-    return hn::IfThenElseZero(hn::Eq(x, x), weights != nullptr ? load(weights) : load.ones());
-  };
-  const Lanes zero = hn::Zero(kTag);
-  Lanes weight = zero;
-  Lanes sum = zero;
-  Lanes least = hn::Set(kTag, HUGE_VAL);
-  Lanes greatest = hn::Set(kTag, -HUGE_VAL);
-  forEachVector(size, [&](auto load) HWY_ATTR {
-    const Lanes x = load(values);
-    const Lanes w = weightOf(load, x);
-    const auto counts = hn::Gt(w, zero);
-    weight = hn::Add(weight, w);
-    sum = hn::MulAdd(hn::IfThenElseZero(counts, x), w, sum);
-    least = hn::IfThenElse(counts, hn::Min(least, x), least);
-    greatest = hn::IfThenElse(counts, hn::Max(greatest, x), greatest);
-  });
-  moments = {sumOf(weight), 0, 0, hn::GetLane(hn::MinOfLanes(kTag, least)),
-             hn::GetLane(hn::MaxOfLanes(kTag, greatest))};
-  if (moments.weight == 0) return;
-  moments.mean = std::clamp(sumOf(sum) / moments.weight, moments.min, moments.max);
-  Lanes squares = zero;
-  forEachVector(size, [&](auto load) HWY_ATTR {
-    const Lanes x = load(values);
-    const Lanes w = weightOf(load, x);
-    const Lanes gap = hn::IfThenElseZero(hn::Gt(w, zero), hn::Sub(x, hn::Set(kTag, moments.mean)));
-    squares = hn::MulAdd(hn::Mul(gap, w), gap, squares);
-  });
-  moments.squares = sumOf(squares);
+  return sumOf(sums);
 }
 
 }  // namespace iskra::ml::HWY_NAMESPACE
@@ -133,7 +107,6 @@ HWY_EXPORT(multiplyDense);
 HWY_EXPORT(addColumnDots);
 HWY_EXPORT(addUpperProducts);
 HWY_EXPORT(scaledSum);
-HWY_EXPORT(findMoments);
 
 std::vector<const double*> columnsOf(const ColumnData& x) {
   std::vector<const double*> columns(x.width);
@@ -223,23 +196,6 @@ void addGram(const InstanceBlock& block, double* gram) {
     weighted[i] = scaled[i].data();
   }
   HWY_DYNAMIC_DISPATCH(addUpperProducts)(columns, weighted, block.rows(), gram);
-}
-
-Moments momentsOf(const Buffer<double>& values, const double* weights) {
-  Moments moments;
-  HWY_DYNAMIC_DISPATCH(findMoments)(values.data(), weights, values.size(), moments);
-  return moments;
-}
-
-void Moments::merge(const Moments& later) {
-  if (later.weight == 0) return;
-  const double share = later.weight / (weight + later.weight);
-  const double gap = later.mean - mean;
-  squares += later.squares + gap * weight * gap * share;
-  mean += gap * share;
-  weight += later.weight;
-  min = std::min(min, later.min);
-  max = std::max(max, later.max);
 }
 
 }  // namespace iskra::ml

@@ -30,23 +30,6 @@ inline std::size_t gramSums(int features) {
 void addDots(std::span<const double* const> columns, const double* r, std::size_t size,
              double* sums);
 
-/// Weighted figures of some numbers.
-struct Moments {
-  double weight = 0;
-  double mean = 0;
-  double squares = 0;
-  double min = HUGE_VAL;
-  double max = -HUGE_VAL;
-
-  void merge(const Moments& later);
-  static auto fields(auto& self) {
-    return std::tie(self.weight, self.mean, self.squares, self.min, self.max);
-  }
-};
-
-/// Leaves out NaN, and rows that weigh nothing. `weights` may be null.
-Moments momentsOf(const Buffer<double>& values, const double* weights);
-
 /// Replaces each value with its natural logarithm.
 void logarithm(Buffer<double>& values);
 

@@ -17,7 +17,39 @@ using Tag = hn::CappedTag<double, 8>;
 using Lanes = hn::Vec<Tag>;
 constexpr Tag kTag;
 
-HWY_INLINE double sumOf(Lanes lanes) { return hn::GetLane(hn::SumOfLanes(kTag, lanes)); }
+/// A sum over rows is eight sums, of every eighth row, whatever the width of a vector. That makes
+/// its bits the same on every instruction set.
+constexpr std::size_t kLineRows = 8;
+constexpr std::size_t kParts = kLineRows / hn::MaxLanes(kTag);
+struct LineSums {
+  Lanes parts[kParts];  // NOLINT(*-c-arrays): std::array would drop the vector attributes.
+};
+
+HWY_INLINE LineSums zeroSums() {
+  LineSums sums;
+  for (Lanes& part : sums.parts) part = hn::Zero(kTag);
+  return sums;
+}
+
+template <typename D>
+HWY_INLINE double foldHalves([[maybe_unused]] D d, hn::Vec<D> lanes) {
+#if HWY_TARGET != HWY_SCALAR
+  if constexpr (hn::MaxLanes(D()) > 1) {
+    const hn::Half<D> half;
+    return foldHalves(half, hn::Add(hn::LowerHalf(half, lanes), hn::UpperHalf(half, lanes)));
+  }
+#endif
+  return hn::GetLane(lanes);
+}
+
+/// Adds the upper half to the lower until one sum is left.
+HWY_INLINE double sumOf(LineSums sums) {
+  for (std::size_t half = kParts / 2; half > 0; half /= 2) {
+    for (std::size_t i = 0; i < half; ++i)
+      sums.parts[i] = hn::Add(sums.parts[i], sums.parts[half + i]);
+  }
+  return foldHalves(kTag, sums.parts[0]);
+}
 
 /// Loads some rows of a column. In the last vector, lanes past the end are zero.
 template <bool Last>
@@ -31,7 +63,6 @@ struct Loader {
   HWY_INLINE Lanes operator()(const double* column) const {
     return cut(hn::Load(kTag, column + row));
   }
-  HWY_INLINE Lanes ones() const { return cut(hn::Set(kTag, 1)); }
   HWY_INLINE void store(Lanes lanes, double* column) const { hn::Store(lanes, kTag, column + row); }
 };
 
@@ -40,6 +71,21 @@ HWY_INLINE void forEachVector(std::size_t rows, Step step) {
   std::size_t row = 0;
   for (; row + hn::Lanes(kTag) <= rows; row += hn::Lanes(kTag)) step(Loader<false>{row, rows});
   if (row < rows) step(Loader<true>{row, rows});
+}
+
+/// The same for a sum: `step` is also told which part of its `LineSums` the rows belong to.
+template <typename Step>
+HWY_INLINE void forEachPart(std::size_t rows, Step step) {
+  std::size_t row = 0;
+  for (; row + kLineRows <= rows; row += kLineRows) {
+#pragma GCC unroll 8
+    for (std::size_t part = 0; part < kParts; ++part)
+      step(Loader<false>{row + part * hn::Lanes(kTag), rows}, part);
+  }
+#pragma GCC unroll 8
+  for (std::size_t part = 0; part < kParts; ++part, row += hn::Lanes(kTag)) {
+    if (row < rows) step(Loader<true>{row, rows}, part);
+  }
 }
 
 }  // namespace iskra::ml::HWY_NAMESPACE

@@ -5,63 +5,148 @@
 namespace iskra::ml {
 namespace {
 
-Summary summarize(Stream<InstanceBlock> blocks, const Instances& data, bool countClasses) {
-  Summary summary{std::vector<Moments>(static_cast<std::size_t>(data.features)), {}, 0, {}};
-  // The zeros of sparse rows are added once, at the end.
-  std::vector<double> storedWeight;
-  double sparseWeight = 0;
-  for (const InstanceBlock& block : blocks) {
+/// Adds the values that are not NaN, and whose rows weigh something. `weights` may be null.
+void addPresent(StatCounter& counter, std::span<const double> values, const double* weights) {
+  const std::span all(weights, weights != nullptr ? values.size() : 0);
+  if (!simd::any(values.size(), [x = values.data()](std::size_t i) { return std::isnan(x[i]); }) &&
+      !simd::any(all.size(), [weights](std::size_t i) { return !(weights[i] > 0); }))
+    return counter.add(values, all);
+  Buffer<double> kept(values.size());
+  Buffer<double> keptWeights(all.size());
+  std::size_t count = 0;
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    kept[count] = values[i];
+    if (!all.empty()) keptWeights[count] = all[i];
+    count += !std::isnan(values[i]) && (all.empty() || all[i] > 0) ? 1 : 0;
+  }
+  counter.add(std::span(kept).first(count), std::span(keptWeights).first(all.empty() ? 0 : count));
+}
+
+/// The features of some rows. Its sums are exact, so a rank needs one for all its partitions.
+class FeatureCounter {
+ public:
+  explicit FeatureCounter(std::size_t features = 0) : values_(features) {}
+
+  void add(const InstanceBlock& block, const double* weights) {
     const ColumnData& x = *block.features;
-    const double* const weights = block.weights ? block.weights->doubles.data() : nullptr;
-    summary.label.merge(momentsOf(block.labels->doubles, weights));
-    summary.squaredWeights +=
-        weights != nullptr ? dot(weights, weights, x.size) : static_cast<double>(x.size);
     for (std::size_t slot = 0; slot < x.slots.size(); ++slot)
-      summary.features[slot].merge(momentsOf(x.slots[slot]->doubles, weights));
-    for (std::size_t row = 0; x.isSparse() && row < x.size; ++row) {
+      addPresent(values_[slot], x.slots[slot]->doubles, weights);
+    if (!x.isSparse()) return;
+    runs_.resize(values_.size());
+    storedWeights_.resize(values_.size());
+    for (std::size_t row = 0; row < x.size; ++row) {
       const double weight = block.weight(row);
-      storedWeight.resize(x.width);
-      sparseWeight += weight;
+      sparseWeight_.add(weight);
       x.forEachActive(row, [&](std::size_t slot, double value) {
-        storedWeight[slot] += weight;
-        Moments& moments = summary.features[slot];
-        if (value == moments.min && value == moments.max) {
-          moments.weight += weight;
-        } else if (!std::isnan(value)) {
-          moments.merge({weight, value, 0, value, value});
-        }
+        // The ranks decide where runs end, so a run must equal its rows: it must not underflow.
+        if (weight != 1 || std::abs(value) < 1e-100) return addStored(slot, value, weight);
+        Run& run = runs_[slot];
+        if (value != run.value) addStored(slot, run.value, std::exchange(run.rows, 0));
+        run = {value, run.rows + 1};
       });
     }
-    for (std::size_t row = 0; countClasses && row < x.size; ++row) {
-      const std::size_t label = classOf(block.label()[row], data);
-      if (label >= summary.classes.size()) summary.classes.resize(label + 1);
-      summary.classes[label] += block.weight(row);
-    }
   }
-  for (std::size_t slot = 0; slot < storedWeight.size(); ++slot)
-    summary.features[slot].merge({sparseWeight - storedWeight[slot], 0, 0, 0, 0});
-  return summary;
-}
+
+  /// Call it after the last `add`.
+  void endRuns() {
+    for (std::size_t slot = 0; slot < runs_.size(); ++slot)
+      addStored(slot, runs_[slot].value, runs_[slot].rows);
+    runs_.clear();
+  }
+
+  void merge(const FeatureCounter& other) {
+    for (std::size_t slot = 0; slot < values_.size(); ++slot)
+      values_[slot].merge(other.values_[slot]);
+    storedWeights_.resize(std::max(storedWeights_.size(), other.storedWeights_.size()));
+    for (std::size_t slot = 0; slot < other.storedWeights_.size(); ++slot)
+      storedWeights_[slot].add(other.storedWeights_[slot]);
+    sparseWeight_.add(other.sparseWeight_);
+  }
+
+  /// With the zeros that sparse rows leave out.
+  std::vector<StatCounter> finish() {
+    const double all = sparseWeight_.toDouble();
+    for (std::size_t slot = 0; slot < storedWeights_.size(); ++slot) {
+      if (const double zeros = all - storedWeights_[slot].toDouble(); zeros > 0)
+        values_[slot].add(0, zeros);
+    }
+    return std::move(values_);
+  }
+
+  static auto fields(auto& self) {
+    return std::tie(self.values_, self.storedWeights_, self.sparseWeight_);
+  }
+
+ private:
+  /// Sparse features mostly repeat one value, so counting comes first.
+  struct Run {
+    double value = 0;
+    double rows = 0;
+  };
+
+  void addStored(std::size_t slot, double value, double weight) {
+    if (weight == 0) return;
+    storedWeights_[slot].add(weight);
+    if (!std::isnan(value)) values_[slot].add(value, weight);
+  }
+
+  std::vector<StatCounter> values_;
+  std::vector<Run> runs_;
+  std::vector<ExactSum> storedWeights_;
+  ExactSum sparseWeight_;
+};
+
+struct LabelCounter {
+  StatCounter values;
+  double squaredWeights = 0;
+  std::vector<double> classes;
+
+  void merge(const LabelCounter& later) {
+    values.merge(later.values);
+    squaredWeights += later.squaredWeights;
+    classes.resize(std::max(classes.size(), later.classes.size()));
+    std::ranges::transform(later.classes, classes, classes.begin(), std::plus());
+  }
+
+  static auto fields(auto& self) {
+    return std::tie(self.values, self.squaredWeights, self.classes);
+  }
+};
 
 }  // namespace
 
 Summary Summary::of(const Instances& data, const Rdd<InstanceBlock>& blocks, bool countClasses) {
-  const auto merge = [](Summary& all, const Summary& later) {
-    for (std::size_t i = 0; i < all.features.size(); ++i) all.features[i].merge(later.features[i]);
-    all.label.merge(later.label);
-    all.squaredWeights += later.squaredWeights;
-    all.classes.resize(std::max(all.classes.size(), later.classes.size()));
-    std::ranges::transform(later.classes, all.classes, all.classes.begin(), std::plus());
+  FeatureCounter features(static_cast<std::size_t>(data.features));
+  const auto summarize = [&](Stream<InstanceBlock> partition) {
+    LabelCounter labels;
+    for (const InstanceBlock& block : partition) {
+      const double* const weights = block.weights ? block.weights->doubles.data() : nullptr;
+      const std::size_t rows = block.rows();
+      features.add(block, weights);
+      addPresent(labels.values, block.labels->doubles, weights);
+      labels.squaredWeights +=
+          weights != nullptr ? dot(weights, weights, rows) : static_cast<double>(rows);
+      for (std::size_t row = 0; countClasses && row < rows; ++row) {
+        const std::size_t label = classOf(block.label()[row], data);
+        if (label >= labels.classes.size()) labels.classes.resize(label + 1);
+        labels.classes[label] += block.weight(row);
+      }
+    }
+    return labels;
   };
-  Summary summary = blocks.reducePartitions(
-      "feature statistics",
-      [&](Stream<InstanceBlock> partition) {
-        return summarize(std::move(partition), data, countClasses);
-      },
-      merge);
-  if (summary.label.weight == 0) fail("every row has weight 0; give some rows a positive weight");
+  const LabelCounter labels = blocks.reducePartitions(
+      "feature statistics", summarize,
+      [](LabelCounter& all, const LabelCounter& later) { all.merge(later); });
+  features.endRuns();
+  Summary summary{data.context.job().mergeOverRanks(
+                      {"feature statistics"}, std::move(features),
+                      [](FeatureCounter& all, const FeatureCounter& more) { all.merge(more); },
+                      [](FeatureCounter& all) { return all.finish(); }),
+                  labels.values, labels.squaredWeights, labels.classes};
+  if (summary.label.count() == 0) fail("every row has weight 0; give some rows a positive weight");
   for (std::size_t i = 0; i < summary.features.size(); ++i) {
-    if (!std::isfinite(summary.features[i].squares))
+    const StatCounter& feature = summary.features[i];
+    if (feature.count() > 0 && !std::isfinite(feature.moments().squaredDeviations()))
       fail("the values of {} are too large to square; scale them down", data.featureName(i));
   }
   if (countClasses)
@@ -70,9 +155,11 @@ Summary Summary::of(const Instances& data, const Rdd<InstanceBlock>& blocks, boo
 }
 
 double Summary::stddev(std::size_t feature) const {
-  const Moments& moments = features[feature];
-  const double freedom = moments.weight - squaredWeights / label.weight;
-  return moments.min < moments.max && freedom > 0 ? std::sqrt(moments.squares / freedom) : 0;
+  const StatCounter& values = features[feature];
+  const double freedom = values.weight() - squaredWeights / label.weight();
+  return values.min() < values.max() && freedom > 0
+             ? std::sqrt(values.moments().squaredDeviations(freedom))
+             : 0;
 }
 
 std::size_t classOf(double label, const Instances& data) {

@@ -12,18 +12,14 @@ struct Summary {
   static Summary of(const Instances& data, const Rdd<InstanceBlock>& blocks,
                     bool countClasses = false);
 
-  std::vector<Moments> features;
-  Moments label;
+  std::vector<StatCounter> features;
+  StatCounter label;
   double squaredWeights = 0;
   /// The weight of each class.
   std::vector<double> classes;
 
   /// Of the sample, or 0 for a constant feature.
   double stddev(std::size_t feature) const;
-
-  static auto fields(auto& self) {
-    return std::tie(self.features, self.label, self.squaredWeights, self.classes);
-  }
 };
 
 /// A label as a class number. Throws an `Error` that names the column if it is none.

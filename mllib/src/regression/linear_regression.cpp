@@ -75,17 +75,16 @@ LinearModel LinearRegression::fit(const DataFrame& data) const {
   Rdd<InstanceBlock> blocks =
       instances.blocksFor(normal ? gramSums(features) : static_cast<std::size_t>(features)).cache();
   const Summary summary = Summary::of(instances, blocks);
-  const double weight = summary.label.weight;
-  if (!std::isfinite(summary.label.squares))
+  const double weight = summary.label.weight();
+  if (!std::isfinite(summary.label.moments().squaredDeviations()))
     fail("the values of the label {} are too large to square; scale them down",
          inQuotes(set.labelCol));
 
   VectorXd spreads(features);
   for (int i = 0; i < features; ++i)
-    spreads[i] = std::sqrt(summary.features[static_cast<std::size_t>(i)].squares / weight);
-  const double labelSpread =
-      summary.label.squares > 0 ? std::sqrt(summary.label.squares / weight) : 1;
-  const double labelCentre = set.fitIntercept ? summary.label.mean : 0;
+    spreads[i] = summary.features[static_cast<std::size_t>(i)].stdev();
+  const double labelSpread = summary.label.stdev() > 0 ? summary.label.stdev() : 1;
+  const double labelCentre = set.fitIntercept ? summary.label.mean() : 0;
   // A penalty on weights as they are is steepest for the narrowest features. Counting it into their
   // spread leaves the objective the same, and lets L-BFGS reach its minimum in few steps.
   if (!set.standardization && set.solver != "l-bfgs") {

@@ -29,7 +29,7 @@ struct Standardizer {
         factors((spreads.array() > 0).select(spreads.cwiseInverse(), 0)),
         fitIntercept(withIntercept) {
     for (Eigen::Index i = 0; i < centres.size(); ++i)
-      centres[i] = fitIntercept ? summary.features[static_cast<std::size_t>(i)].mean : 0;
+      centres[i] = fitIntercept ? summary.features[static_cast<std::size_t>(i)].mean() : 0;
   }
 
   Eigen::VectorXd toPlain(const Eigen::VectorXd& standard) const {

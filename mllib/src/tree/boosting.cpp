@@ -97,14 +97,13 @@ class Booster {
   /// The weighted mean of `term(row)` over some rows of all ranks, exactly.
   template <typename Term>
   double meanOver(std::span<const RowIndex> rows, const Term& term) const {
-    std::array<ExactSum, 2> sums;
+    std::vector<ExactSum> sums(2);
     for (const RowIndex row : rows) {
       sums[0].add(data_.weight(row) * term(row));
       sums[1].add(data_.weight(row));
     }
-    for (ExactSum& sum : sums)
-      data_.context.job().comm().sumInPlace({"a mean in boosting"}, sum.digits());
-    return sums[0].toDouble() / sums[1].toDouble();
+    sums = data_.context.job().sumOverRanks({"a mean in boosting"}, std::move(sums));
+    return sums[0].dividedBy(sums[1].toDouble());
   }
 
   /// What the score `output` should be near for a row: its label, or 1 for its class.

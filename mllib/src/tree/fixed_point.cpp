@@ -1,20 +1,21 @@
 #include "tree/fixed_point.hpp"
 
-#include "linalg/kernels.hpp"
+#include "iskra/base/simd.hpp"
 
 namespace iskra::ml {
 
 FixedPoint::FixedPoint(double largest, std::int64_t rows) {
   const int bits = 62 - static_cast<int>(std::bit_width(static_cast<std::uint64_t>(rows)));
   scale_ = std::ldexp(1.0, largest > 0 ? std::min(bits - 1 - std::ilogb(largest), 1000) : 0);
-  fine_ = std::ldexp(1.0, bits);
 }
 
 Range rangeOf(const BinnedRows& data, const Buffer<double>& values) {
   constexpr double kLargest = 1e100;
-  const Moments own = momentsOf(values, nullptr);
+  const auto [least, greatest] =
+      values.empty() ? std::pair(HUGE_VAL, -HUGE_VAL) : simd::minAndMax(values);
   const Range range = data.context.job().mergeOverRanks(
-      {"the range of targets"}, Range{own.min, own.max}, [](Range& all, Range more) {
+      {"the range of targets"}, Range{least, std::isnan(greatest) ? HUGE_VAL : greatest},
+      [](Range& all, Range more) {
         all = {std::min(all.least, more.least), std::max(all.greatest, more.greatest)};
       });
   if (range.largest() > kLargest) {

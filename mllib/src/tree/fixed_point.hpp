@@ -13,20 +13,8 @@ class FixedPoint {
   std::int64_t operator()(double value) const { return static_cast<std::int64_t>(value * scale_); }
   double unit() const { return 1 / scale_; }
 
-  /// Adds to a sum in two words, the second of which keeps what the first drops.
-  void addWide(double value, std::int64_t& coarse, std::int64_t& fine) const {
-    const std::int64_t whole = (*this)(value);
-    coarse += whole;
-    fine += static_cast<std::int64_t>((value * scale_ - static_cast<double>(whole)) * fine_);
-  }
-
-  long double wideValue(std::int64_t coarse, std::int64_t fine) const {
-    return (static_cast<long double>(coarse) + static_cast<long double>(fine) / fine_) / scale_;
-  }
-
  private:
   double scale_;
-  double fine_;
 };
 
 struct Range {

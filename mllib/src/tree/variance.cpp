@@ -120,6 +120,50 @@ class VarianceCriterion final : public Criterion {
   mutable Buffer<std::uint32_t> order_;
 };
 
+/// Of this rank's rows. Other nodes get none.
+std::vector<Moments> momentsOfLeaves(const BinnedRows& data, const Buffer<double>& targets,
+                                     const GrownTree& tree) {
+  constexpr std::size_t kRun = 2048;
+  std::vector<Moments> moments(tree.nodes.size());
+  Buffer<double> values;
+  Buffer<double> weights;
+  for (std::size_t node = 0; node < tree.nodes.size(); ++node) {
+    if (!tree.nodes[node].isLeaf()) continue;
+    const std::span<const RowIndex> rows = tree.rows.ofNode[node];
+    for (std::size_t start = 0; start < rows.size(); start += kRun) {
+      const auto gather = [&](const Buffer<double>& from, Buffer<double>& to) {
+        to.clear();
+        to.generate(std::min(kRun, rows.size() - start), [&](std::size_t i) {
+          prefetchAhead(from.data(), rows, start + i);
+          return from[rows[start + i]];
+        });
+      };
+      gather(targets, values);
+      if (data.weighted) gather(data.weights, weights);
+      moments[node].add(values, weights);
+    }
+  }
+  return moments;
+}
+
+/// A node's weight, mean and variance.
+using NodeValues = std::array<double, 3>;
+
+std::vector<NodeValues> valuesOfNodes(const GrownTree& tree, std::vector<Moments>& moments) {
+  std::vector<NodeValues> values(moments.size());
+  for (std::size_t node = moments.size(); node-- > 0;) {
+    Moments& own = moments[node];
+    if (!tree.nodes[node].isLeaf()) {
+      const auto left = static_cast<std::size_t>(tree.nodes[node].left);
+      own = std::move(moments[left]);
+      own.merge(moments[left + 1]);
+    }
+    const double weight = own.weight();
+    values[node] = {weight, own.mean(), own.squaredDeviations(weight)};
+  }
+  return values;
+}
+
 }  // namespace
 
 GrownTree fitVarianceTree(const BinnedRows& data, const Buffer<double>& targets,
@@ -130,38 +174,19 @@ GrownTree fitVarianceTree(const BinnedRows& data, const Buffer<double>& targets,
       growTree(data, VarianceCriterion(data, targets, range, heaviest, sample.total, rules),
                sample.rows, rules.growth);
 
-  // The nodes' values come from wide sums over the rows, not from the histograms.
-  enum Word { kWeight, kFineWeight, kSum, kFineSum, kSquares, kFineSquares, kWords };
-  const double width = range.greatest - range.least;
-  const double centre = std::midpoint(range.least, range.greatest);
-  const FixedPoint forWeights(heaviest, sample.total);
-  const FixedPoint forSums(range.largest() * heaviest, sample.total);
-  const FixedPoint forSquares(width * width * heaviest, sample.total);
-  const auto sums =
-      sumOverNodes(data, tree, kWords, [&](std::span<const RowIndex> rows, std::int64_t* out) {
-        std::array<std::int64_t, kWords> words{data.weighted ? 0
-                                                             : forWeights(1) * std::ssize(rows)};
-        for (std::size_t i = 0; i < rows.size(); ++i) {
-          prefetchAhead(targets.data(), rows, i);
-          const double target = targets[rows[i]];
-          const double weight = data.weight(rows[i]);
-          if (data.weighted) forWeights.addWide(weight, words[kWeight], words[kFineWeight]);
-          forSums.addWide(weight * target, words[kSum], words[kFineSum]);
-          forSquares.addWide(weight * (target - centre) * (target - centre), words[kSquares],
-                             words[kFineSquares]);
-        }
-        std::ranges::copy(words, out);
-      });
+  // The nodes' values come from exact sums over the rows, not from the histograms.
+  const std::vector<NodeValues> values = data.context.job().mergeOverRanks(
+      {"tree leaves"}, momentsOfLeaves(data, targets, tree),
+      [](std::vector<Moments>& all, const std::vector<Moments>& more) {
+        for (std::size_t node = 0; node < all.size(); ++node) all[node].merge(more[node]);
+      },
+      [&](std::vector<Moments>& all) { return valuesOfNodes(tree, all); });
   for (std::size_t index = 0; index < tree.nodes.size(); ++index) {
-    const std::int64_t* const words = &sums[index * kWords];
-    const long double weight = forWeights.wideValue(words[kWeight], words[kFineWeight]);
+    const auto [weight, mean, variance] = values[index];
     if (weight == 0) continue;
-    const long double mean = forSums.wideValue(words[kSum], words[kFineSum]) / weight;
-    const long double squares = forSquares.wideValue(words[kSquares], words[kFineSquares]) / weight;
-    tree.nodes[index].weight = static_cast<double>(weight);
-    tree.nodes[index].prediction = static_cast<double>(mean);
-    tree.nodes[index].impurity =
-        std::max(0.0, static_cast<double>(squares - (mean - centre) * (mean - centre)));
+    tree.nodes[index].weight = weight;
+    tree.nodes[index].prediction = mean;
+    tree.nodes[index].impurity = variance;
   }
   return tree;
 }

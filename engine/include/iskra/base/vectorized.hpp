@@ -22,8 +22,8 @@ namespace loops {
   }
 ISKRA_DEFINE_LOOP(base, [[gnu::noinline]])
 #ifdef __x86_64__
-ISKRA_DEFINE_LOOP(avx2, [[gnu::target("avx2,bmi2")]])
-ISKRA_DEFINE_LOOP(avx512, [[gnu::target("avx512f,avx512vl,avx512dq,avx512bw,bmi2")]])
+ISKRA_DEFINE_LOOP(avx2, [[gnu::target("avx2,bmi2,fma")]])
+ISKRA_DEFINE_LOOP(avx512, [[gnu::target("avx512f,avx512vl,avx512dq,avx512bw,bmi2,fma")]])
 #endif
 #undef ISKRA_DEFINE_LOOP
 

@@ -20,8 +20,8 @@ class Accumulator {
 
   /// Collective.
   T value() const {
-    ExactSum total = tally_->counted;
-    job_->comm().sumInPlace({"the value of an accumulator"}, total.digits());
+    const ExactSum total =
+        job_->sumOverRanks({"the value of an accumulator"}, {tally_->counted})[0];
     if constexpr (std::is_integral_v<T>) {
       return total.toInteger();
     } else {

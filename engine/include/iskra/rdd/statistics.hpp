@@ -3,67 +3,42 @@
 #include <limits>
 #include <vector>
 
+#include "iskra/base/moments.hpp"
 #include "iskra/rdd/node.hpp"
 
 namespace iskra {
 
-/// A sum that keeps its rounding errors, and so has about twice the digits of a double.
-struct WideSum {
-  double sum = 0;
-  double error = 0;
-
-  /// For doubles and for vectors of them.
-  template <typename T>
-  static void addTo(T& sum, T& error, const T& term) {
-    const T next = sum + term;
-    const T added = next - sum;
-    error += (sum - (next - added)) + (term - added);
-    sum = next;
-  }
-  void add(double term) { addTo(sum, error, term); }
-  void add(const WideSum& other) {
-    add(other.sum);
-    error += other.error;
-  }
-  /// The sum over `divisor`.
-  double value(double divisor = 1) const;
-
-  static auto fields(auto& self) { return std::tie(self.sum, self.error); }
-};
-
-WideSum wideSumOf(std::span<const double> values);
-
-/// Count, mean, spread and extremes, accurate also for values far from zero. What is undefined for
-/// too few values is NaN, and a NaN value makes all but the count NaN.
+/// Count, mean, spread and extremes, the same however the values are ordered and grouped. What is
+/// undefined for too few values is NaN, and a NaN value makes all but the count NaN.
 class StatCounter {
  public:
-  /// Rounding depends on how values are grouped into calls.
-  void add(std::span<const double> values);
+  /// Without `weights`, each value weighs one.
+  void add(std::span<const double> values, std::span<const double> weights = {});
+  void add(double value, double weight);
   void merge(const StatCounter& other);
 
   std::int64_t count() const { return count_; }
-  double sum() const { return sum_.value(); }
-  double mean() const { return sum_.value(static_cast<double>(count_)); }
+  double weight() const { return moments_.weight(); }
+  double sum() const { return moments_.sum(); }
+  double mean() const { return moments_.mean(); }
   double min() const { return min_; }
   double max() const { return max_; }
   /// Of the population, as in Spark.
-  double variance() const;
-  double stdev() const;
+  double variance() const { return moments_.squaredDeviations(weight()); }
+  double stdev() const { return std::sqrt(variance()); }
   double sampleVariance() const;
-  double sampleStdev() const;
+  double sampleStdev() const { return std::sqrt(sampleVariance()); }
+  const Moments& moments() const { return moments_; }
 
   static auto fields(auto& self) {
-    return std::tie(self.count_, self.sum_, self.pivot_, self.offset_, self.squares_, self.min_,
-                    self.max_);
+    return std::tie(self.count_, self.moments_, self.min_, self.max_);
   }
 
  private:
+  void widen(double least, double greatest);
+
   std::int64_t count_ = 0;
-  WideSum sum_;
-  /// The mean is `pivot_ + offset_`, which keeps its digits beyond those of the values.
-  double pivot_ = 0;
-  double offset_ = 0;
-  double squares_ = 0;
+  Moments moments_;
   double min_ = std::numeric_limits<double>::infinity();
   double max_ = -std::numeric_limits<double>::infinity();
 };
