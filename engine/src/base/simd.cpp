@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <limits>
 
 #include "iskra/base/key.hpp"
@@ -48,6 +49,7 @@ void descend(const std::int64_t* level, int levels, const std::uint64_t* words, 
 }
 
 // Four vectors side by side, since without AVX-512 a minimum of integers waits long for the last.
+// If there is a NaN, it is the greatest, and the least means nothing.
 template <typename T>
 HWY_INLINE std::pair<T, T> rangeIn(std::span<const T> values) {
   const hn::ScalableTag<T> d;
@@ -55,10 +57,12 @@ HWY_INLINE std::pair<T, T> rangeIn(std::span<const T> values) {
   const auto first = hn::Set(d, values[0]);
   auto leastA = first, leastB = first, leastC = first, leastD = first;
   auto greatestA = first, greatestB = first, greatestC = first, greatestD = first;
+  auto unordered = hn::FirstN(d, 0);
   const auto widen = [&](auto& least, auto& greatest, std::size_t at) HWY_ATTR {
     const auto some = hn::LoadU(d, values.data() + at);
     least = hn::Min(least, some);
     greatest = hn::Max(greatest, some);
+    if constexpr (std::is_floating_point_v<T>) unordered = hn::Or(unordered, hn::IsNaN(some));
   };
   std::size_t i = 0;
   for (; i + 4 * lanes <= values.size(); i += 4 * lanes) {
@@ -71,8 +75,12 @@ HWY_INLINE std::pair<T, T> rangeIn(std::span<const T> values) {
       hn::GetLane(hn::MinOfLanes(d, hn::Min(hn::Min(leastA, leastB), hn::Min(leastC, leastD)))),
       hn::GetLane(hn::MaxOfLanes(
           d, hn::Max(hn::Max(greatestA, greatestB), hn::Max(greatestC, greatestD)))));
-  for (const T value : values.subspan(i))
+  bool hasNan = !hn::AllFalse(d, unordered);
+  for (const T value : values.subspan(i)) {
     range = {std::min(range.first, value), std::max(range.second, value)};
+    hasNan = hasNan || std::isnan(value);
+  }
+  if (hasNan) range.second = std::numeric_limits<T>::quiet_NaN();
   return range;
 }
 
@@ -83,6 +91,13 @@ std::pair<std::int64_t, std::int64_t> rangeOfIntegers(std::span<const std::int64
   return rangeIn(values);
 }
 std::pair<double, double> rangeOfNumbers(std::span<const double> values) { return rangeIn(values); }
+
+bool hasFusedMultiplyAdd() {
+  const hn::CappedTag<double, 1> d;
+  const auto above = hn::Set(d, 1 + 0x1p-30);
+  const auto below = hn::Set(d, 1 - 0x1p-30);
+  return hn::GetLane(hn::MulAdd(above, below, hn::Set(d, -1))) != 0;
+}
 
 // Only where the first and the last byte both fit is the rest compared.
 std::size_t findText(std::string_view text, std::string_view part) {
@@ -114,37 +129,45 @@ namespace iskra::simd {
 
 HWY_EXPORT(descend);
 HWY_EXPORT(findText);
+HWY_EXPORT(hasFusedMultiplyAdd);
 HWY_EXPORT(rangeOfWords);
 HWY_EXPORT(rangeOfIntegers);
 HWY_EXPORT(rangeOfNumbers);
 
 namespace {
 
-Width widthOfTargets() {
+// Highway is asked only here: each question sets its dispatch back to all that the processor has.
+std::int64_t chooseTargets() {
   const std::int64_t targets = hwy::SupportedTargets();
-  return (targets & HWY_AVX3) != 0   ? Width::kAvx512
-         : (targets & HWY_AVX2) != 0 ? Width::kAvx2
-                                     : Width::kBase;
+  hwy::GetChosenTarget().Update(targets);
+  return targets;
 }
 
-Width& chosenWidth() {
-  static Width chosen = widthOfTargets();
+std::atomic<std::int64_t>& chosenTargets() {
+  static std::atomic<std::int64_t> chosen = chooseTargets();
   return chosen;
 }
 
 }  // namespace
 
-Width width() { return chosenWidth(); }
+Width width() {
+  const std::int64_t targets = supportedTargets();
+  return (targets & HWY_AVX3) != 0   ? Width::kAvx512
+         : (targets & HWY_AVX2) != 0 ? Width::kAvx2
+                                     : Width::kBase;
+}
 
-std::int64_t supportedTargets() { return hwy::SupportedTargets(); }
+std::int64_t supportedTargets() { return chosenTargets().load(std::memory_order_relaxed); }
 
 void restrictTargets(std::int64_t targets) {
   hwy::DisableTargets(~targets);
-  chosenWidth() = widthOfTargets();
+  chosenTargets() = chooseTargets();
 }
 
+bool fusesMultiplyAdd() { return HWY_DYNAMIC_DISPATCH(hasFusedMultiplyAdd)(); }
+
 void sort(std::span<std::uint64_t> words) {
-  static const hwy::Sorter kSorter;
+  thread_local const hwy::Sorter kSorter;
   kSorter(words.data(), words.size(), hwy::SortAscending());
 }
 
@@ -157,9 +180,8 @@ std::pair<std::int64_t, std::int64_t> minAndMax(std::span<const std::int64_t> wo
 }
 
 std::pair<double, double> minAndMax(std::span<const double> numbers) {
-  if (any(numbers.size(), [all = numbers.data()](std::size_t i) { return std::isnan(all[i]); }))
-    return {std::ranges::min(numbers, KeyLess()) + 0.0, std::numeric_limits<double>::quiet_NaN()};
   const auto [least, greatest] = HWY_DYNAMIC_DISPATCH(rangeOfNumbers)(numbers);
+  if (std::isnan(greatest)) return {std::ranges::min(numbers, KeyLess()) + 0.0, greatest};
   return {least + 0.0, greatest + 0.0};
 }
 

@@ -39,7 +39,7 @@ std::string scratchFor(const Settings& settings) {
   return folder != nullptr && *folder != '\0' ? folder : "/var/tmp";
 }
 
-// Vector width decides the order of floating-point sums, so all ranks must use the same.
+// A processor without fused multiply-add rounds in its own way, and then all ranks must.
 void agreeOnInstructionSet(Job& job) {
   const std::int64_t own = simd::supportedTargets();
   const std::int64_t common = job.mergeOverRanks(

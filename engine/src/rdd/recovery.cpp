@@ -45,7 +45,7 @@ std::uint64_t identifyJob() {
   for (std::string word; std::getline(command, word, '\0');) words.push_back(word);
   words.at(0).clear();
   return hashValue(hashFile(kOwnProgram), kLibraries, words, fs::current_path().native(), geteuid(),
-                   simd::supportedTargets());
+                   simd::fusesMultiplyAdd());
 }
 
 bool isWithin(const fs::path& path, const fs::path& folder) {

@@ -11,9 +11,14 @@
 /// Sorting and searching on the widest instruction set that every rank has.
 namespace iskra::simd {
 
-/// The instruction sets of this processor, one bit each.
+/// The instruction sets in use, one bit each: at first, all that this processor has.
 std::int64_t supportedTargets();
+/// From now on, uses only those of the processor's that are among `targets`.
 void restrictTargets(std::int64_t targets);
+
+/// Whether a product and a sum round once, together. No other trait of an instruction set changes
+/// a result.
+bool fusesMultiplyAdd();
 
 void sort(std::span<std::uint64_t> words);
 
