@@ -21,10 +21,17 @@ bool Gather::run(Node& node, FunctionRef<std::size_t(AnyStream, Writer&, std::si
   const Call call = node.call(action);
   job.comm().sumInPlace(call, counts);
   // Machines may differ in memory, and all must reach the same verdict.
-  std::int64_t tooLarge = static_cast<std::size_t>(counts.back()) > limit ? 1 : 0;
+  const auto total = static_cast<std::size_t>(counts.back());
+  std::int64_t tooLarge = total > limit ? 1 : 0;
   job.comm().maxInPlace(call, {&tooLarge, 1});
   if (tooLarge != 0) return false;
   counts.pop_back();
+  // The rows are in memory twice: as they travel, and decoded. A few are not worth a collective.
+  Lease room;
+  if (total > Store::kSmallestLimit / 4) {
+    const bool receives = audience == Audience::kAll || job.rank() == 0;
+    job.runLocal(call, [&] { room = job.store().claim(bytes + (receives ? 2 * total : 0)); });
+  }
 
   const Gathered all = audience == Audience::kAll ? job.comm().allGather(call, encoded.view())
                                                   : job.comm().gatherToRoot(call, encoded.view());

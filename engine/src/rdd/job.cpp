@@ -5,6 +5,7 @@
 
 #include "iskra/base/key.hpp"
 #include "iskra/base/simd.hpp"
+#include "iskra/store/memory_limits.hpp"
 #include "rdd/hosts.hpp"
 #include "rdd/progress_bar.hpp"
 #include "rdd/recovery.hpp"
@@ -27,9 +28,16 @@ class Scoped {
 };
 
 // The rest is for the operating system's file cache and the program's own data.
-std::size_t budgetFor(const Settings& settings, const Communicator& comm) {
-  if (settings.memory > 0) return settings.memory;
-  return availableMemory() / 4 * 3 / static_cast<std::size_t>(comm.ranksOnHost());
+std::size_t budgetFor(const Settings& settings, Communicator& comm) {
+  const std::vector<MemoryLimit> own = memoryLimits();
+  BufferWriter encoded;
+  encodeAll<MemoryLimit>(encoded, own);
+  const Gathered gathered = comm.allGather({"start-up"}, encoded.view());
+  std::vector<MemoryLimit> all;
+  for (const ByteView bytes : gathered.byRank) {
+    for (Reader in(bytes); in.remaining() > 0;) all.push_back(decode<MemoryLimit>(in));
+  }
+  return settings.memory > 0 ? settings.memory : memoryShare(own, all) / 4 * 3;
 }
 
 // /tmp is often in memory, which is no place to spill to.

@@ -120,14 +120,14 @@ void Scatter::flush() {
   pagesUsed_ = 0;
 }
 
-void Buckets::addPiece(Store& store, Bytes piece) {
+void Buckets::addPiece(Bytes piece) {
   Footer footer{};
   Reader(ByteView(piece).last(sizeof footer)).read(&footer, sizeof footer);
   std::vector<Entry> entries(footer.entries);
   const std::size_t indexBytes = std::span(entries).size_bytes();
   Reader(ByteView(piece).last(indexBytes + sizeof footer)).read(entries.data(), indexBytes);
 
-  const Block& block = blocks_.emplace_back(store.keep(std::move(piece)));
+  const Block& block = blocks_.emplace_back(store_.keep(std::move(piece)));
   std::size_t offset = 0;
   for (const Entry& entry : entries) {
     Bucket& bucket = buckets_[entry.bucket];
@@ -137,6 +137,10 @@ void Buckets::addPiece(Store& store, Bytes piece) {
     bucket.bytes += entry.bytes;
     offset += entry.bytes;
   }
+}
+
+void Buckets::spill() {
+  for (Block& block : blocks_) block.spill();
 }
 
 void Buckets::sortBySource() {

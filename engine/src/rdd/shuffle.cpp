@@ -28,7 +28,7 @@ void deliver(Job& job, const Call& call, Outbox& outbox, Buckets& buckets) {
     std::optional<Failure> failure;
     job.comm().exchange(call, outgoing, [&](Bytes piece) {
       try {
-        if (!failure) buckets.addPiece(job.store(), std::move(piece));
+        if (!failure) buckets.addPiece(std::move(piece));
       } catch (...) {
         failure = job.comm().currentFailure();
       }
@@ -42,11 +42,11 @@ void deliver(Job& job, const Call& call, Outbox& outbox, Buckets& buckets) {
 
 BucketsPtr shuffleAlong(Node& stage, Node& source, std::size_t count, Routes routes, Feed feed) {
   Job& job = stage.job();
-  auto buckets = std::make_shared<Buckets>(count);
+  auto buckets = std::make_shared<Buckets>(job.store(), count);
   Outbox outbox(routes.size());
   {
     const auto sink = [&](std::size_t rank, Bytes piece) {
-      if (std::cmp_equal(rank, job.rank())) return buckets->addPiece(job.store(), std::move(piece));
+      if (std::cmp_equal(rank, job.rank())) return buckets->addPiece(std::move(piece));
       outbox[rank].push_back(job.store().keep(std::move(piece)));
     };
     Scatter scatter(job.store(), count, std::move(routes), sink);
@@ -89,10 +89,10 @@ BucketsPtr replicate(Node& stage, Node& source, Feed feed) {
 }
 
 BucketsPtr scatterLocally(Store& store, std::size_t buckets, FunctionRef<void(Scatter&)> feed) {
-  auto result = std::make_shared<Buckets>(buckets);
+  auto result = std::make_shared<Buckets>(store, buckets);
   Routes here(1, std::vector<std::uint32_t>(buckets));
   std::iota(here[0].begin(), here[0].end(), 0);
-  const auto sink = [&](std::size_t, Bytes piece) { result->addPiece(store, std::move(piece)); };
+  const auto sink = [&](std::size_t, Bytes piece) { result->addPiece(std::move(piece)); };
   Scatter scatter(store, buckets, std::move(here), sink);
   feed(scatter);
   scatter.flush();

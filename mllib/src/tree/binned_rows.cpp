@@ -26,12 +26,14 @@ simd::BoundSearch searchFor(const FeatureBins& bins) {
   return simd::BoundSearch(words);
 }
 
-void checkFits(const Instances& data, std::size_t binBytes) {
+/// Returns the memory that training takes. Throws `Error` if that is too much.
+std::size_t checkFits(const Instances& data, std::size_t binBytes) {
   constexpr std::size_t kOtherBytesPerRow = 32;
   const std::size_t limit = data.context.job().store().resultLimit();
-  if (data.localRows > std::numeric_limits<RowIndex>::max() ||
-      binBytes + data.localRows * kOtherBytesPerRow > limit)
+  const std::size_t bytes = binBytes + data.localRows * kOtherBytesPerRow;
+  if (data.localRows > std::numeric_limits<RowIndex>::max() || bytes > limit)
     Store::failToFit("the binned training data of a tree", limit, "use more ranks or fewer rows");
+  return bytes;
 }
 
 /// Reads all but the features, which are left to `addBins`.
@@ -58,7 +60,8 @@ void fill(const Instances& data, BinnedRows& binned, BinMatrix<Bin>& matrix) {
   const std::size_t stride = matrix.stride = features <= kLine ? std::bit_ceil(features) : features;
   matrix.columns.resize(features);
   binned.context.job().runLocal({"binning"}, [&] {
-    checkFits(data, data.localRows * (stride + features) * sizeof(Bin));
+    binned.memory = data.context.job().store().claim(
+        checkFits(data, data.localRows * (stride + features) * sizeof(Bin)));
     matrix.byRow.reserve(data.localRows * stride);
     for (Buffer<Bin>& column : matrix.columns) column.reserve(data.localRows);
   });
@@ -98,6 +101,9 @@ void fill(const Instances& data, BinnedRows& binned, SparseBins& bins) {
     });
     checkFits(data, bins.bytes());
   });
+  Store& store = data.context.job().store();
+  data.context.job().runLocal({"binning"},
+                              [&] { binned.memory = store.claim(checkFits(data, bins.bytes())); });
 }
 
 }  // namespace

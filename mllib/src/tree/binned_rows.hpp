@@ -37,6 +37,8 @@ struct BinnedRows {
   /// Runs of rows: where each starts in the whole data, and its length.
   std::vector<std::pair<std::int64_t, std::size_t>> runs;
   bool weighted;
+  /// Counts all these against the budget.
+  Lease memory;
 
   double weight(std::size_t row) const { return weighted ? weights[row] : 1; }
 

@@ -9,9 +9,20 @@ namespace iskra::detail {
 template <typename T>
 class TypedCache final : public Cache {
  public:
-  explicit TypedCache(Job& job) : job_(job) {}
+  explicit TypedCache(Job& job) : Cache(job.store()), job_(job) {}
 
   AnyStream read(const Plan& plan, int partition) override { return serve(plan, partition); }
+  std::size_t partitions() const override { return partitions_.size(); }
+
+  void spill() override {
+    for (auto& entry : partitions_) {
+      for (Chunk& chunk : entry.second) {
+        if constexpr (Encodable<T>) {
+          if (chunk.memory) chunk = spilled(chunk.rows);
+        }
+      }
+    }
+  }
 
  private:
   struct Chunk {
@@ -56,19 +67,22 @@ class TypedCache final : public Cache {
     return chunks;
   }
 
+  Chunk spilled(const Buffer<T>& rows) {
+    BufferWriter encoded;
+    encodeAll<T>(encoded, rows);
+    return {{}, {}, store_.spill(encoded.view()), rows.size()};
+  }
+
   Chunk seal(Buffer<T>& pending, Meter<T>& meter) {
     Chunk chunk;
-    chunk.memory = job_.store().tryReserve(meter.bytes());
+    chunk.memory = store_.tryReserve(meter.bytes());
     if (chunk.memory) {
       chunk.rows = std::exchange(pending, {});
       chunk.rows.shrink();
     } else if constexpr (Encodable<T>) {
-      BufferWriter encoded;
-      encodeAll<T>(encoded, pending);
-      chunk.spilled = job_.store().spill(encoded.view());
-      chunk.spilledRows = pending.size();
+      chunk = spilled(pending);
     } else {
-      Store::failToFit("the cache of an RDD of " + Codec<T>::name(), job_.store().budget(),
+      Store::failToFit("the cache of an RDD of " + Codec<T>::name(), store_.budget(),
                        "give the type a Boost `serialize` so that it can spill");
     }
     pending.clear();

@@ -25,10 +25,12 @@ struct Plan {
   std::function<std::int64_t(int partition)> count{};
 };
 
-class Cache {
+class Cache : public Spillable {
  public:
+  using Spillable::Spillable;
   virtual ~Cache() = default;
   virtual AnyStream read(const Plan& plan, int partition) = 0;
+  virtual std::size_t partitions() const = 0;
 };
 
 /// One step of a lineage. It does not know its element type, so it is compiled once.

@@ -38,15 +38,16 @@ struct Bucket {
 };
 
 /// The buckets that reached one rank.
-class Buckets {
+class Buckets final : public Spillable {
  public:
-  explicit Buckets(std::size_t count) : buckets_(count) {}
+  Buckets(Store& store, std::size_t count) : Spillable(store), buckets_(count) {}
 
   std::size_t size() const { return buckets_.size(); }
   const Bucket& operator[](std::size_t index) const { return buckets_[index]; }
 
-  void addPiece(Store& store, Bytes piece);
+  void addPiece(Bytes piece);
   void sortBySource();
+  void spill() override;
 
  private:
   std::deque<Block> blocks_;

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <atomic>
+#include <list>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -26,9 +29,15 @@ class Lease {
   friend class Store;
   friend class Block;
 
+  enum class Use { kStored, kWorking, kOnDisk };
+
+  Lease(Store& store, Use use, std::size_t size, std::size_t fileOffset = 0)
+      : store_(&store), use_(use), size_(size), fileOffset_(fileOffset) {}
+
   Store* store_ = nullptr;
+  Use use_ = Use::kStored;
   std::size_t size_ = 0;
-  std::optional<std::size_t> fileOffset_;
+  std::size_t fileOffset_ = 0;
 };
 
 /// Bytes kept in memory or, past the budget, on disk.
@@ -42,6 +51,9 @@ class Block {
   /// Starts loading the beginning of a range into cache, if the block is in memory.
   void prefetch(std::size_t offset, std::size_t size) const;
 
+  /// Moves the bytes to disk, unless they are there.
+  void spill();
+
  private:
   friend class Store;
 
@@ -49,9 +61,27 @@ class Block {
   Bytes bytes_;
 };
 
-/// One rank's memory budget and the scratch file behind it. Stored data may fill two thirds of the
-/// budget, first come first served, which suits data that is scanned in order; the rest is for the
-/// work in hand.
+/// Stored data that can make way for other work. It is asked between tasks, when nothing reads it.
+class Spillable {
+ public:
+  explicit Spillable(Store& store);
+  Spillable(const Spillable&) = delete;
+
+  /// Moves what it has in memory to disk.
+  virtual void spill() = 0;
+
+ protected:
+  ~Spillable();
+
+  Store& store_;
+
+ private:
+  std::list<Spillable*>::iterator entry_;
+};
+
+/// The one account of a rank's memory, and the scratch file behind it. Stored data may fill two
+/// thirds of the budget, first come first served, which suits data that is scanned in order. It
+/// gets less where buffers in use or claims take more than the other third. Thread-safe.
 class Store {
  public:
   /// However small the budget, one result or group may take this much.
@@ -74,6 +104,9 @@ class Store {
 
   /// Claims memory for stored data. The lease is empty if there is no room.
   Lease tryReserve(std::size_t bytes);
+  /// Claims memory for work that cannot spill, and spills stored data to make room for it. Call it
+  /// between tasks.
+  Lease claim(std::size_t bytes);
 
   Block keep(Bytes bytes);
   Block spill(ByteView bytes);
@@ -81,16 +114,21 @@ class Store {
  private:
   friend class Lease;
   friend class Block;
+  friend class Spillable;
+
+  void release(const Lease& lease);
+  void trimPool() const;
 
   std::size_t budget_;
-  std::size_t stored_ = 0;
-  std::size_t spilled_ = 0;
   std::string scratchFolder_;
+  std::atomic<std::size_t> spilled_ = 0;
+  /// Guards the rest. Data that spills for a claim comes back for it.
+  std::recursive_mutex mutex_;
+  std::size_t stored_ = 0;
+  std::size_t claimed_ = 0;
+  std::list<Spillable*> spillables_;
   std::optional<File> scratch_;
   RangeAllocator scratchSpace_;
 };
-
-/// The memory of this machine, or of its container if that is less.
-std::size_t availableMemory();
 
 }  // namespace iskra
