@@ -67,9 +67,8 @@ void Recovery::open(const std::string& parent) {
 }
 
 void Recovery::openOnRoot(const std::string& parent) {
-  parent_ = fs::absolute(parent);
-  run_ = settings_.run.empty() ? uniqueName() : settings_.run;
-  const std::string& own = files_.emplace(parent, identifyJob(), run_).path();
+  const std::string run = settings_.run.empty() ? uniqueName() : settings_.run;
+  const std::string& own = files_.emplace(parent, identifyJob(), run).path();
   if (fs::exists(own + kSpentFile)) {
     fail(
         "an interrupted run of this job has overwritten its own input {}, so it cannot start "
@@ -85,7 +84,7 @@ void Recovery::openOnRoot(const std::string& parent) {
 void Recovery::finish() {
   if (!files_) return;
   if (!settings_.run.empty() && !settings_.checkpoints.empty()) return files_->leaveToLauncher();
-  CheckpointFolder::release(parent_, run_);
+  files_->finish();
 }
 
 void Recovery::save(FunctionRef<void()> put) {

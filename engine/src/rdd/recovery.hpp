@@ -48,10 +48,8 @@ class Recovery {
 
   Job& job_;
   Settings settings_;
-  std::string parent_;
   std::string folder_;
   bool resumes_ = false;
-  std::string run_;
   std::optional<CheckpointFolder> files_;
   std::optional<Journal> journal_;
   Clock::time_point due_;

@@ -41,7 +41,8 @@ bool isHeld(const fs::path& signature) {
 
 CheckpointFolder::CheckpointFolder(const std::string& parent, std::uint64_t job,
                                    const std::string& run)
-    : path_(fs::absolute(parent) / fmt::format("{}{:016x}", kJobPrefix, job)),
+    : run_(run),
+      path_(fs::absolute(parent) / fmt::format("{}{:016x}", kJobPrefix, job)),
       signature_(signatureOf(path_, run)) {
   std::error_code error;
   fs::create_directories(parent, error);
@@ -70,6 +71,18 @@ CheckpointFolder::~CheckpointFolder() {
   std::error_code notEmpty;
   fs::remove(signature_, notEmpty);
   fs::remove(path_, notEmpty);
+}
+
+bool CheckpointFolder::isShared() const {
+  return std::ranges::any_of(entriesOf(path_, kRunPrefix), [this](const fs::path& signature) {
+    return signature != signature_ && isHeld(signature);
+  });
+}
+
+// NFS keeps a file that is open, under another name, and so the folder around it.
+void CheckpointFolder::finish() {
+  lock_.reset();
+  release(fs::path(path_).parent_path(), run_);
 }
 
 void CheckpointFolder::release(const std::string& parent, const std::string& run) {

@@ -23,6 +23,7 @@ class CheckpointFolder {
   static void release(const std::string& parent, const std::string& run);
 
  private:
+  std::string run_;
   std::string path_;
   /// A file that is locked for as long as this process lives.
   std::string signature_;
