@@ -1,7 +1,9 @@
 #include <numeric>
+#include <variant>
 
 #include "frame/kernels.hpp"
 #include "frame/plans.hpp"
+#include "iskra/base/stack.hpp"
 
 namespace iskra {
 
@@ -13,6 +15,23 @@ struct DataFrame::State {
   /// Each partition's first row, then the total.
   std::vector<std::int64_t> offsets{};
   std::function<DataFrame(std::int64_t)> start{};
+
+  State(Context owner, Schema fields, Source rows)
+      : context(std::move(owner)), schema(std::move(fields)), source(std::move(rows)) {}
+  State(const State&) = delete;
+  // Both functions hold the frames before this one.
+  ~State() {
+    detail::withEnoughStack([this] {
+      start = nullptr;
+      source = nullptr;
+    });
+  }
+
+  /// Lets the frames before this one go.
+  void readFrom(const Rdd<RecordBatch>& saved) {
+    source = [saved](const Needed&) { return saved; };
+    start = nullptr;
+  }
 };
 
 namespace {
@@ -35,9 +54,13 @@ DataFrame::Source remembered(DataFrame::Source source) {
 }
 
 DataFrame whole(const Context& context, Schema schema, std::function<Rdd<RecordBatch>()> build) {
-  const DataFrame::Source once =
-      remembered([build = std::move(build)](const DataFrame::Needed&) { return build(); });
-  return {context, std::move(schema), [once](const DataFrame::Needed&) { return once({}); }};
+  // Once it has run, `build` goes, and with it the frames that it holds.
+  using Once = std::variant<std::function<Rdd<RecordBatch>()>, Rdd<RecordBatch>>;
+  return {context, std::move(schema),
+          [once = std::make_shared<Once>(std::move(build))](const DataFrame::Needed&) {
+            if (once->index() == 0) *once = std::get<0>(*once)();
+            return std::get<1>(*once);
+          }};
 }
 
 Rdd<RecordBatch> batchesFor(const DataFrame& data, const std::vector<Bound>& bounds,
@@ -78,13 +101,14 @@ Schema schemaOf(const Names& names, const std::vector<DataType>& types) {
 }  // namespace detail
 
 DataFrame::DataFrame(const Context& context, Schema schema, Source source)
-    : state_(std::make_shared<State>(State{context, std::move(schema), std::move(source)})) {}
+    : state_(std::make_shared<State>(context, std::move(schema), std::move(source))) {}
 
 const Schema& DataFrame::schema() const { return state_->schema; }
 const Context& DataFrame::context() const { return state_->context; }
 
 Rdd<RecordBatch> DataFrame::batches(const Needed& needed) const {
-  return state_->cached ? *state_->cached : state_->source(needed);
+  if (state_->cached) return *state_->cached;
+  return detail::withEnoughStack([&] { return state_->source(needed); });
 }
 
 DataFrame DataFrame::cache() const {
@@ -93,8 +117,7 @@ DataFrame DataFrame::cache() const {
 }
 
 DataFrame DataFrame::checkpoint() const {
-  state_->source = [saved = ownStep(batches()).checkpoint()](const Needed&) { return saved; };
-  state_->start = nullptr;
+  state_->readFrom(ownStep(batches()).checkpoint());
   if (state_->cached) state_->cached = ownStep(state_->source({})).cache();
   return *this;
 }
@@ -110,7 +133,10 @@ DataFrame DataFrame::startingWith(std::int64_t count) const {
 }
 
 DataFrame DataFrame::unpersist() const {
-  if (const auto cached = std::exchange(state_->cached, std::nullopt)) cached->unpersist();
+  if (const auto cached = std::exchange(state_->cached, std::nullopt)) {
+    if (cached->node()->restsOnCache()) state_->readFrom(*cached);
+    cached->unpersist();
+  }
   return *this;
 }
 

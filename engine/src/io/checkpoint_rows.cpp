@@ -63,9 +63,21 @@ bool isIntact(Node& node, const Manifest& manifest) {
   }
 }
 
-/// Collective.
-Manifest saveParts(Node& node, WriteFrames write) {
+/// Tells the lineage, for as long as it lives, that it is read for a checkpoint.
+class SavingRows {
+ public:
+  explicit SavingRows(detail::Job& job) : job_(job) { job_.isSavingRows = true; }
+  SavingRows(const SavingRows&) = delete;
+  ~SavingRows() { job_.isSavingRows = false; }
+
+ private:
+  detail::Job& job_;
+};
+
+/// Collective. `damaged` is what an earlier run saved, if anything.
+Manifest saveParts(Node& node, WriteFrames write, const Manifest* damaged) {
   detail::Job& job = node.job();
+  const SavingRows saving(job);
   const Context context(node.sharedJob());
   const Call call = node.call("checkpoint");
   Manifest manifest{job.fromRoot(call, "rows-" + uniqueName()),
@@ -88,6 +100,8 @@ Manifest saveParts(Node& node, WriteFrames write) {
              });
   job.comm().sumInPlace(call, manifest.offsets);
   std::partial_sum(manifest.offsets.begin(), manifest.offsets.end(), manifest.offsets.begin());
+  // Released checkpoints before a damaged one are computed again, and must not count twice.
+  if (damaged != nullptr) job.restoreTotals(damaged->accumulators);
   manifest.accumulators = job.totals();
   context.onRoot([&] { File::open(folder).sync(); });
   return manifest;
@@ -102,19 +116,33 @@ bool checkpoint(Node& node, WriteFrames write, DecodeFrames decode) {
   const detail::Checkpoint step(job, "a checkpointed data set",
                                 node.call("checkpoint").fingerprint);
   Manifest manifest;
-  if (step.restore(manifest) && isIntact(node, manifest)) {
+  const Context context(node.sharedJob());
+  detail::Recovery& recovery = job.recovery();
+  const bool restored = step.restore(manifest);
+  if (restored && job.fromRoot(node.call("checkpoint"),
+                               context.isRoot() && recovery.hasReleased(manifest.name))) {
+    job.restoreTotals(manifest.accumulators);
+    node.markCheckpointed(std::nullopt, manifest.offsets);
+    return true;
+  }
+  if (restored && isIntact(node, manifest)) {
     job.restoreTotals(manifest.accumulators);
   } else {
-    manifest = saveParts(node, write);
-    Context(node.sharedJob()).onRoot([&] { step.commit(manifest); });
+    manifest = saveParts(node, write, restored ? &manifest : nullptr);
+    context.onRoot([&] {
+      step.commit(manifest);
+      recovery.releaseRows();
+    });
   }
-  node.replaceLineage(
-      {.layout = std::make_shared<detail::Layout>(
-           job, detail::Layout::even(job, manifest.partitions())->owners(), manifest.weight),
-       .read = [folder = folderOf(node, manifest),
-                decode](int partition) { return decode(readPart(folder, partition)); },
-       .hashPartitioned = manifest.hashPartitioned,
-       .count = [manifest](int partition) { return manifest.rowsOf(partition); }},
+  if (context.isRoot()) recovery.noteRows(manifest.name, *node.lineage());
+  node.markCheckpointed(
+      detail::Plan{
+          .layout = std::make_shared<detail::Layout>(
+              job, detail::Layout::even(job, manifest.partitions())->owners(), manifest.weight),
+          .read = [folder = folderOf(node, manifest),
+                   decode](int partition) { return decode(readPart(folder, partition)); },
+          .hashPartitioned = manifest.hashPartitioned,
+          .count = [manifest](int partition) { return manifest.rowsOf(partition); }},
       manifest.offsets);
   return true;
 }

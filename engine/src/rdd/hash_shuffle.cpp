@@ -38,6 +38,8 @@ class HashShuffle {
     }
   }
 
+  bool ownsRows() const { return std::ranges::count(shuffled_, BucketsPtr()) == 0; }
+
   BucketSets read(int partition) const {
     std::vector<BucketsPtr> sides = shuffled_;
     std::vector<std::size_t> firsts(sides.size(),
@@ -105,7 +107,8 @@ Plan planHashShuffle(Node& stage, int partitions, std::vector<HashInput> inputs,
   return {.layout = layout,
           .read = [shuffled, finish = std::move(finish)](
                       int partition) { return finish(shuffled->read(partition)); },
-          .hashPartitioned = true};
+          .hashPartitioned = true,
+          .ownsRows = shuffled->ownsRows()};
 }
 
 std::size_t mergeTableBytes(const Store& store, bool exact) {

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "iskra/base/key.hpp"
+#include "iskra/base/stack.hpp"
 #include "iskra/rdd/job.hpp"
 
 namespace iskra::detail {
@@ -19,10 +20,40 @@ int partitionsForUnits(std::uint64_t units) {
 }  // namespace
 
 Layout::Layout(const Job& job, std::vector<int> owners, int weight)
-    : owners_(std::move(owners)), weight_(std::max({weight, size(), 1})) {
-  for (int partition = 0; partition < size(); ++partition) {
-    if (owner(partition) == job.rank()) owned_.push_back(partition);
+    : rank_(job.rank()),
+      size_(static_cast<int>(owners.size())),
+      weight_(std::max({weight, size_, 1})),
+      owners_(std::move(owners)) {}
+
+Layout::Layout(const Job& job, std::vector<LayoutPtr> parts)
+    : rank_(job.rank()), parts_(std::move(parts)) {
+  for (const LayoutPtr& part : parts_) size_ += part->size();
+  weight_ = size_;
+}
+
+Layout::~Layout() {
+  withEnoughStack([this] { parts_.clear(); });
+}
+
+const std::vector<int>& Layout::owners() const {
+  if (parts_.empty()) return owners_;
+  std::vector<LayoutPtr> open(parts_.rbegin(), parts_.rend());
+  for (parts_.clear(); !open.empty();) {
+    const LayoutPtr part = std::move(open.back());
+    open.pop_back();
+    owners_.insert(owners_.end(), part->owners_.begin(), part->owners_.end());
+    open.insert(open.end(), part->parts_.rbegin(), part->parts_.rend());
   }
+  return owners_;
+}
+
+const std::vector<int>& Layout::owned() const {
+  if (owned_) return *owned_;
+  owned_.emplace();
+  for (int partition = 0; partition < size(); ++partition) {
+    if (owner(partition) == rank_) owned_->push_back(partition);
+  }
+  return *owned_;
 }
 
 LayoutPtr Layout::even(const Job& job, int partitions) {

@@ -1,9 +1,9 @@
 #include "iskra/rdd/node.hpp"
 
 #include <numeric>
-#include <set>
 
 #include "iskra/base/key.hpp"
+#include "iskra/base/stack.hpp"
 
 namespace iskra::detail {
 namespace {
@@ -18,37 +18,37 @@ std::int64_t countRows(AnyStream rows) {
 
 Node::Node(std::shared_ptr<Job> job, std::string name, Planner planner, std::uint64_t arguments)
     : job_(std::move(job)),
-      name_(std::move(name)),
-      fingerprint_(
-          combineHashes(hashText(name_) ^ hashText(planner.target_type().name()), arguments)),
+      lineage_(std::make_shared<Lineage>(std::move(name))),
+      fingerprint_(combineHashes(hashText(lineage_->name) ^ hashText(planner.target_type().name()),
+                                 arguments)),
       planner_(std::move(planner)) {}
 
 Node::Node(std::vector<NodePtr> parents, std::string name, Planner planner, std::uint64_t arguments)
     : Node(parents.front()->job_, std::move(name), std::move(planner), arguments) {
   for (const NodePtr& parent : parents) {
-    if (parent->job_ != job_) fail("{}: the RDDs belong to different contexts", name_);
+    if (parent->job_ != job_) fail("{}: the RDDs belong to different contexts", lineage_->name);
     fingerprint_ = combineHashes(fingerprint_, parent->fingerprint_);
+    lineage_->parents.push_back(parent->lineage_);
   }
   parents_ = std::move(parents);
 }
 
-// One ancestor at a time, since recursion would overflow the stack on a long lineage.
 Node::~Node() {
-  cache_.reset();
-  plan_.reset();
-  while (!parents_.empty()) {
-    const NodePtr ancestor = std::move(parents_.back());
-    parents_.pop_back();
-    if (ancestor.use_count() > 1) continue;
-    std::ranges::move(std::exchange(ancestor->parents_, {}), std::back_inserter(parents_));
-  }
+  lineage_->cached = false;
+  withEnoughStack([this] {
+    cache_.reset();
+    plan_.reset();
+    planner_ = nullptr;
+    parents_.clear();
+  });
 }
 
 Call Node::call(std::string_view action) const {
-  return {fmt::format("{} of {}", action, name_), fingerprint_};
+  return {fmt::format("{} of {}", action, name()), fingerprint_};
 }
 
 const Plan& Node::plan() {
+  if (!job_->isSavingRows) lineage_->markNeeded();
   if (plan_) return *plan_;
   job_->comm();
   // When a step is planned depends on what a resumed job skips, so its history must not show it.
@@ -60,7 +60,7 @@ const Plan& Node::plan() {
     if (unplanned != node.parents_.end()) {
       path.push_back(unplanned->get());
     } else {
-      node.plan_ = node.planner_(node);
+      node.planOwnStep();
       path.pop_back();
     }
   }
@@ -68,17 +68,54 @@ const Plan& Node::plan() {
   return *plan_;
 }
 
-void Node::replaceLineage(Plan plan, std::vector<std::int64_t> offsets) {
+void Node::planOwnStep() {
+  plan_ = planner_(*this);
+  lineage_->partitions = plan_->layout->size();
+  if (plan_->ownsRows) parents_.clear();
+  for (const NodePtr& parent : parents_) roundsBefore_ = std::max(roundsBefore_, parent->rounds());
+}
+
+void Node::markCheckpointed(std::optional<Plan> plan, std::vector<std::int64_t> offsets) {
+  checkpointed_ = true;
+  if (offsets_.empty()) offsets_ = std::move(offsets);
+  if (!plan) return;
   // Steps that are planned already count on the owners that they saw.
-  if (plan_) plan.layout = plan_->layout;
+  if (plan_) plan->layout = plan_->layout;
   plan_ = std::move(plan);
   planner_ = nullptr;
   parents_.clear();
-  if (offsets_.empty()) offsets_ = std::move(offsets);
+  roundsBefore_ = 0;
+  lineage_->parents.clear();
+  lineage_->partitions = plan_->layout->size();
+  if (std::exchange(restsOnCache_, false) && !cached()) cache_.reset();
+}
+
+// After `unpersist`, a round can only be computed from the round before it, so a loop would hold
+// on to all of them. Now and then, a full cache ends the chain.
+void Node::releaseOldRounds() {
+  constexpr int kMostRounds = 4;
+  std::vector<Node*> path{this};
+  while (path.back()->rounds() > kMostRounds && !path.back()->cache_) {
+    const auto& before = path.back()->parents_;
+    if (before.empty()) return;
+    path.push_back(std::ranges::max(before, {}, &Node::rounds).get());
+  }
+  Node& round = *path.back();
+  if (round.rounds() <= kMostRounds) return;
+  std::int64_t lacking = round.cache_->partitions() < round.layout().owned().size() ? 1 : 0;
+  job_->comm().maxInPlace(round.call("releasing the lineage"), {&lacking, 1});
+  if (lacking != 0) return;
+  round.restsOnCache_ = true;
+  round.plan_ = Plan{round.plan_->layout, nullptr, round.plan_->hashPartitioned};
+  round.planner_ = nullptr;
+  round.parents_.clear();
+  round.roundsBefore_ = 0;
+  for (std::size_t i = path.size() - 1; i-- > 0;) path[i]->roundsBefore_ = path[i + 1]->rounds();
 }
 
 AnyStream Node::read(int partition) {
-  return cache_ ? cache_->read(plan(), partition) : plan().read(partition);
+  return withEnoughStack(
+      [&] { return cache_ ? cache_->read(plan(), partition) : plan().read(partition); });
 }
 
 void Node::scan(std::string_view action, Consumer consume) {
@@ -94,6 +131,7 @@ void Node::scan(std::string_view action, int first, int end, Consumer consume) {
     rows.countInto(job_->counters().rows);
     consume(partition, std::move(rows));
   });
+  releaseOldRounds();
 }
 
 std::vector<std::int64_t> Node::countPartitions(std::string_view action, bool shortCuts) {
@@ -129,6 +167,7 @@ std::size_t Node::localRows() {
 
 // Counting is how users fill a cache, so it takes no short cut past one.
 std::int64_t Node::count() {
+  if (checkpointed_ && !cached()) return offsets_.back();
   std::vector<std::int64_t> offsets = countPartitions("count", !cached());
   const std::int64_t total = offsets.back();
   if (offsets_.empty()) offsets_ = std::move(offsets);
@@ -137,25 +176,13 @@ std::int64_t Node::count() {
 
 void Node::setCache(std::unique_ptr<Cache> cache) {
   job_->comm();
-  cache_ = std::move(cache);
-}
-
-std::string Node::describe() const {
-  std::string text;
-  std::set<const Node*> seen;
-  for (std::vector<std::pair<const Node*, std::size_t>> open{{this, 0}}; !open.empty();) {
-    const auto [node, indent] = open.back();
-    open.pop_back();
-    const bool repeated = !seen.insert(node).second;
-    text += std::string(indent, ' ') + node->name_;
-    if (node->plan_) text += fmt::format(" ({} partitions)", node->plan_->layout->size());
-    text += repeated ? " [as above]\n" : node->cached() ? " [cached]\n" : "\n";
-    if (repeated) continue;
-    for (std::size_t i = node->parents_.size(); i-- > 0;) {
-      open.emplace_back(&node->parent(i), std::min<std::size_t>(indent + 2, 80));
-    }
+  lineage_->cached = cache != nullptr;
+  wasCached_ = wasCached_ || cached();
+  if (!restsOnCache_) {
+    cache_ = std::move(cache);
+  } else if (!cached()) {
+    cache_->spill();
   }
-  return text;
 }
 
 NodePtr narrowNode(NodePtr parent, std::string name, Traits traits,
@@ -179,17 +206,17 @@ NodePtr narrowNode(NodePtr parent, std::string name, Traits traits,
 // Partitions stay on the ranks that have them.
 NodePtr unionNode(std::vector<NodePtr> parents) {
   return std::make_shared<Node>(std::move(parents), "union", [](Node& node) {
-    std::vector<int> owners;
+    std::vector<LayoutPtr> parts;
     std::vector<int> starts;
+    int size = 0;
     for (const NodePtr& parent : node.parents()) {
-      starts.push_back(static_cast<int>(owners.size()));
-      const std::vector<int>& more = parent->layout().owners();
-      owners.insert(owners.end(), more.begin(), more.end());
-      if (owners.size() > kMaxPartitions) {
+      starts.push_back(size);
+      size += parts.emplace_back(parent->plan().layout)->size();
+      if (size > kMaxPartitions) {
         fail("union: the result has more than {} partitions; coalesce first", kMaxPartitions);
       }
     }
-    return Plan{std::make_shared<Layout>(node.job(), std::move(owners)),
+    return Plan{std::make_shared<Layout>(node.job(), std::move(parts)),
                 [&node, starts](int partition) {
                   const auto start = std::ranges::upper_bound(starts, partition) - 1;
                   const auto index = static_cast<std::size_t>(start - starts.begin());

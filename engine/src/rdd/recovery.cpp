@@ -105,6 +105,31 @@ void Recovery::schedule(Clock::duration lastSave) {
   due_ = Clock::now() + std::chrono::duration_cast<Clock::duration>(interval);
 }
 
+void Recovery::noteRows(const std::string& subfolder, Lineage& step) {
+  rows_[subfolder] = step.checkpointNeeded = std::make_shared<bool>(step.needed);
+}
+
+void Recovery::releaseRows() {
+  std::vector<std::string> spent;
+  for (const auto& [subfolder, needed] : rows_) {
+    if (needed.use_count() == 1 && !*needed) spent.push_back(subfolder);
+  }
+  if (spent.empty() || files_->isShared()) return;
+  // The journal first, so that a resumed job can tell these from damaged ones.
+  save([&] {
+    for (const std::string& subfolder : spent) journal_->put(hashText(subfolder), 0, {});
+  });
+  for (const std::string& subfolder : spent) {
+    std::error_code ignored;
+    fs::remove_all(fs::path(folder_) / subfolder, ignored);
+    rows_.erase(subfolder);
+  }
+}
+
+bool Recovery::hasReleased(const std::string& subfolder) const {
+  return journal_->find(hashText(subfolder)).has_value();
+}
+
 void Recovery::say(const std::string& line) {
   if (job_.rank() == 0 && said_.insert(line).second) fmt::print(stderr, "{}\n", line);
 }

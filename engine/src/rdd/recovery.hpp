@@ -4,6 +4,7 @@
 #include <set>
 
 #include "iskra/rdd/job.hpp"
+#include "iskra/rdd/lineage.hpp"
 #include "iskra/store/checkpoint_folder.hpp"
 #include "store/journal.hpp"
 
@@ -30,6 +31,14 @@ class Recovery {
   /// Adds to the journal with `put`, and flushes it.
   void save(FunctionRef<void()> put);
 
+  /// Rank 0 calls this for each data set that is saved in `subfolder`, or restored from it.
+  void noteRows(const std::string& subfolder, Lineage& step);
+  /// On rank 0: removes the data sets that nothing descends from any more, and that served only to
+  /// compute later checkpoints. A resumed job will not read those.
+  void releaseRows();
+  /// On rank 0.
+  bool hasReleased(const std::string& subfolder) const;
+
   /// On rank 0, once for each text.
   void say(const std::string& line);
 
@@ -53,6 +62,8 @@ class Recovery {
   std::optional<CheckpointFolder> files_;
   std::optional<Journal> journal_;
   Clock::time_point due_;
+  /// For each subfolder of rows, whether an action has needed it.
+  std::map<std::string, std::shared_ptr<bool>> rows_;
   std::set<std::string> said_;
   std::set<std::string> inputs_;
   std::set<std::string> outputs_;

@@ -85,6 +85,9 @@ class Job {
   /// Adds something that came from outside the program to that history.
   void witness(ByteView bytes);
 
+  /// Set while rows are computed for a checkpoint, which a resumed job will not do again.
+  bool isSavingRows = false;
+
   bool hasCheckpoints() const;
   Hosts& hosts() const { return *hosts_; }
   Recovery& recovery() const { return *recovery_; }

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -18,21 +19,29 @@ class Layout {
  public:
   /// `weight` is the number of partitions that this much data deserves; 0 means as many as it has.
   Layout(const Job& job, std::vector<int> owners, int weight = 0);
+  /// The partitions of `parts`, one after another.
+  Layout(const Job& job, std::vector<std::shared_ptr<const Layout>> parts);
+  Layout(const Layout&) = delete;
+  ~Layout();
 
   /// Each rank gets a contiguous run.
   static std::shared_ptr<const Layout> even(const Job& job, int partitions);
 
-  int size() const { return static_cast<int>(owners_.size()); }
+  int size() const { return size_; }
   int weight() const { return weight_; }
-  int owner(int partition) const { return owners_[static_cast<std::size_t>(partition)]; }
-  const std::vector<int>& owners() const { return owners_; }
+  int owner(int partition) const { return owners()[static_cast<std::size_t>(partition)]; }
+  const std::vector<int>& owners() const;
   /// This rank's partitions, in order.
-  const std::vector<int>& owned() const { return owned_; }
+  const std::vector<int>& owned() const;
 
  private:
-  std::vector<int> owners_;
-  std::vector<int> owned_;
-  int weight_;
+  int rank_;
+  int size_ = 0;
+  int weight_ = 0;
+  /// The lists are made on first use, since most links of a chain of unions never need theirs.
+  mutable std::vector<std::shared_ptr<const Layout>> parts_;
+  mutable std::vector<int> owners_;
+  mutable std::optional<std::vector<int>> owned_;
 };
 
 using LayoutPtr = std::shared_ptr<const Layout>;

@@ -19,7 +19,8 @@ Plan moveRows(Node& stage, Node& source, LayoutPtr layout, const TargetsFor& tar
   };
   return {.layout = std::move(layout),
           .read = [bucket](int partition) { return bucket(partition).template read<T>(); },
-          .count = [bucket](int partition) { return std::int64_t(bucket(partition).rows); }};
+          .count = [bucket](int partition) { return std::int64_t(bucket(partition).rows); },
+          .ownsRows = true};
 }
 
 /// Deals rows out like cards.

@@ -5,6 +5,7 @@
 
 #include "iskra/rdd/job.hpp"
 #include "iskra/rdd/layout.hpp"
+#include "iskra/rdd/lineage.hpp"
 #include "iskra/rdd/stream.hpp"
 
 namespace iskra::detail {
@@ -23,12 +24,16 @@ struct Plan {
   bool parentSizes = false;
   /// A partition's length, if there is a faster way to it than `read`.
   std::function<std::int64_t(int partition)> count{};
+  /// It has all its rows from a shuffle and never reads the parents, so they can go.
+  bool ownsRows = false;
 };
 
 class Cache : public Spillable {
  public:
   using Spillable::Spillable;
   virtual ~Cache() = default;
+
+  /// `plan` computes a partition that is not there yet.
   virtual AnyStream read(const Plan& plan, int partition) = 0;
   virtual std::size_t partitions() const = 0;
 };
@@ -48,7 +53,8 @@ class Node {
 
   Job& job() const { return *job_; }
   const std::shared_ptr<Job>& sharedJob() const { return job_; }
-  const std::string& name() const { return name_; }
+  const std::string& name() const { return lineage_->name; }
+  const std::shared_ptr<Lineage>& lineage() const { return lineage_; }
   Node& parent(std::size_t index = 0) const { return *parents_[index]; }
   const std::vector<NodePtr>& parents() const { return parents_; }
 
@@ -76,26 +82,35 @@ class Node {
   /// Collective: computes every partition.
   std::int64_t count();
 
-  bool cached() const { return cache_ != nullptr; }
+  bool cached() const { return lineage_->cached; }
+  /// A cache that has taken the place of the steps before it stays, and null moves it to disk.
   void setCache(std::unique_ptr<Cache> cache);
+  bool restsOnCache() const { return restsOnCache_; }
 
-  /// From now on `plan` gives the same partitions, and the steps before this one can go.
-  void replaceLineage(Plan plan, std::vector<std::int64_t> offsets);
-  bool checkpointed() const { return planner_ == nullptr; }
-
-  std::string describe() const;
+  /// From now on `plan` gives the same partitions, and the steps before this one can go. Without
+  /// a plan, they stay.
+  void markCheckpointed(std::optional<Plan> plan, std::vector<std::int64_t> offsets);
+  bool checkpointed() const { return checkpointed_; }
 
  private:
   std::vector<std::int64_t> countPartitions(std::string_view action, bool shortCuts);
+  void planOwnStep();
+  void releaseOldRounds();
+  /// The most caches in a row that computing this step may pass through, with its own.
+  int rounds() const { return roundsBefore_ + (wasCached_ ? 1 : 0); }
 
   std::shared_ptr<Job> job_;
   std::vector<NodePtr> parents_;
-  std::string name_;
+  std::shared_ptr<Lineage> lineage_;
   std::uint64_t fingerprint_;
   Planner planner_;
   std::optional<Plan> plan_;
   std::unique_ptr<Cache> cache_;
   std::vector<std::int64_t> offsets_;
+  int roundsBefore_ = 0;
+  bool wasCached_ = false;
+  bool restsOnCache_ = false;
+  bool checkpointed_ = false;
 };
 
 /// Where a stream's rows are in their RDD.

@@ -142,6 +142,8 @@ class Rdd {
   /// Keeps each partition once it is computed: in memory, and on disk past the budget.
   Rdd cache() const;
   Rdd persist() const { return cache(); }
+  /// In a loop that caches each round, every fourth replaces its lineage, so that older rounds can
+  /// go. This moves such a round to disk, where it stays while an RDD depends on it.
   Rdd unpersist() const;
   bool isCached() const { return node_->cached(); }
   /// Collective: computes the rows now and saves them in the checkpoint folder, so that a job that
@@ -220,7 +222,7 @@ class Rdd {
 
   // Local.
 
-  std::string toDebugString() const { return node_->describe(); }
+  std::string toDebugString() const { return node_->lineage()->describe(); }
   Context context() const;
   const detail::NodePtr& node() const { return node_; }
 

@@ -35,11 +35,14 @@ class Sorter {
         shuffle(stage, source, *layout, perPartition, [&](int, AnyStream rows, Scatter& scatter) {
           scatterByRange(Stream<T>(std::move(rows)), *splitters, scatter);
         });
-    return {layout, [this, &stage, shuffled, splitters, perPartition](int partition) {
-              return sortBuckets(*shuffled, *splitters,
-                                 static_cast<std::size_t>(partition) * perPartition, perPartition,
-                                 stage.job().store());
-            }};
+    return {.layout = layout,
+            .read =
+                [this, &stage, shuffled, splitters, perPartition](int partition) {
+                  return sortBuckets(*shuffled, *splitters,
+                                     static_cast<std::size_t>(partition) * perPartition,
+                                     perPartition, stage.job().store());
+                },
+            .ownsRows = true};
   }
 
  private:

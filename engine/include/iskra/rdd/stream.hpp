@@ -67,7 +67,7 @@ class AnyStream {
         state_(other.state_),
         counter_(other.counter_) {}
   ~AnyStream() {
-    if (coroutine_) coroutine_.destroy();
+    if (coroutine_) destroy();
   }
 
   /// Moves to the next batch that is not empty, and returns its size, or 0 at the end.
@@ -80,6 +80,9 @@ class AnyStream {
   std::coroutine_handle<> coroutine_;
   detail::StreamState* state_ = nullptr;
   std::int64_t* counter_ = nullptr;
+
+ private:
+  void destroy();
 };
 
 /// A partition, computed a batch at a time. Write one as a coroutine that `co_yield`s batches.

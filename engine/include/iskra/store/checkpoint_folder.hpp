@@ -16,6 +16,12 @@ class CheckpointFolder {
 
   const std::string& path() const { return path_; }
 
+  /// Whether another run is signed in, and may be reading what is here.
+  bool isShared() const;
+
+  /// The run has succeeded, so the folder goes, unless another run is using it.
+  void finish();
+
   /// The run has succeeded, but its launcher may yet lose a rank, so `release` is left to that.
   void leaveToLauncher() { signature_.clear(); }
 
