@@ -94,15 +94,19 @@ DataFrame DataFrame::withRowNumber(const std::string& name) const {
           }};
 }
 
-DataFrame DataFrame::sample(bool withReplacement, double fraction, std::uint64_t seed) const {
-  return sampleAt(*this, fmt::format("sample({}, {})", withReplacement, fraction),
-                  SampleRate(withReplacement, fraction), seed);
+DataFrame DataFrame::sample(bool withReplacement, double fraction, Seed seed) const {
+  const SampleRate rate(withReplacement, fraction);
+  return sampleAt(*this, fmt::format("sample({}, {})", withReplacement, fraction), rate,
+                  context().job().seedFor(seed));
 }
 
 std::vector<DataFrame> DataFrame::randomSplit(const std::vector<double>& weights,
-                                              std::uint64_t seed) const {
+                                              Seed given) const {
+  const std::vector<SampleRate> rates = detail::splitRates(weights);
+  const std::uint64_t seed = context().job().seedFor(given);
   std::vector<DataFrame> parts;
-  for (const SampleRate& rate : detail::splitRates(weights)) {
+  parts.reserve(rates.size());
+  for (const SampleRate& rate : rates) {
     parts.push_back(sampleAt(*this, fmt::format("randomSplit[{}]", parts.size()), rate, seed));
   }
   return parts;

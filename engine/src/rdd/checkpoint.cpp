@@ -28,6 +28,7 @@ void Checkpoint::put(When when, std::int64_t progress, FunctionRef<void(Writer&)
   if (recovery.journal() == nullptr) return;
   const auto addToJournal = [&] {
     BufferWriter state;
+    encode(state, job_.nextSeed());
     write(state);
     recovery.journal()->put(key_, progress, state.view());
   };

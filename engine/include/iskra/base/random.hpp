@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "iskra/base/buffer.hpp"
@@ -9,6 +10,10 @@
 namespace iskra {
 
 inline constexpr std::uint64_t kDefaultSeed = 42;
+
+/// The seed of a sampling call. Without one, a job's nth such call takes `kDefaultSeed + n`, from
+/// 0: two calls differ, and two runs agree.
+using Seed = std::optional<std::uint64_t>;
 
 /// Uniform draws in [0, 1) for consecutive rows. A draw depends only on the seed and the row's
 /// position, so it is the same wherever the row is computed.

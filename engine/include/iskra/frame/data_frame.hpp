@@ -114,9 +114,8 @@ class DataFrame {
   DataFrame agg(const std::vector<Column>& aggregates) const;
 
   /// As for an `Rdd`: these depend on `seed` and row positions alone.
-  DataFrame sample(bool withReplacement, double fraction, std::uint64_t seed = kDefaultSeed) const;
-  std::vector<DataFrame> randomSplit(const std::vector<double>& weights,
-                                     std::uint64_t seed = kDefaultSeed) const;
+  DataFrame sample(bool withReplacement, double fraction, Seed seed = {}) const;
+  std::vector<DataFrame> randomSplit(const std::vector<double>& weights, Seed seed = {}) const;
 
   /// Keeps all columns.
   DataFrame cache() const;

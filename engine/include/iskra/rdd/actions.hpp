@@ -55,8 +55,8 @@ std::vector<T> Rdd<T>::collectToRoot() const {
 }
 
 template <typename T>
-std::vector<T> Rdd<T>::takeSample(bool withReplacement, std::int64_t count,
-                                  std::uint64_t seed) const {
+std::vector<T> Rdd<T>::takeSample(bool withReplacement, std::int64_t count, Seed given) const {
+  const std::uint64_t seed = node_->job().seedFor(given);
   const std::int64_t total = node_->offsets().back();
   const std::size_t size =
       detail::checkCount("takeSample", withReplacement ? count : std::min(count, total));

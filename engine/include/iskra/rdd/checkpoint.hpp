@@ -23,6 +23,7 @@ class Checkpoint {
     const Bytes bytes = saved();
     if (bytes.empty()) return false;
     Reader in(bytes);
+    decodeInto(in, job_.nextSeed());
     (decodeInto(in, state), ...);
     return true;
   }

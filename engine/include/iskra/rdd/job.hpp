@@ -6,6 +6,7 @@
 
 #include "iskra/base/codec.hpp"
 #include "iskra/base/exact_sum.hpp"
+#include "iskra/base/random.hpp"
 #include "iskra/comm/communicator.hpp"
 #include "iskra/rdd/settings.hpp"
 #include "iskra/store/store.hpp"
@@ -80,6 +81,14 @@ class Job {
     return result;
   }
 
+  /// Collective: element by element.
+  std::vector<ExactSum> sumOverRanks(const Call& call, std::vector<ExactSum> own);
+
+  /// The seed of a sampling call. Each that gives none gets the next, from the default on.
+  std::uint64_t seedFor(Seed seed) { return seed ? *seed : nextSeed_++; }
+  /// For a checkpoint of work that may sample.
+  std::uint64_t& nextSeed() { return nextSeed_; }
+
   /// A hash of the job's history, which names its checkpoints. Only rank 0's counts.
   std::uint64_t& trail() { return trail_; }
   /// Adds something that came from outside the program to that history.
@@ -138,6 +147,7 @@ class Job {
   std::unique_ptr<Hosts> hosts_;
   std::unique_ptr<Recovery> recovery_;
   std::uint64_t trail_ = 0;
+  std::uint64_t nextSeed_ = kDefaultSeed;
   Activity activity_ = Activity::kDriver;
   bool lookingAhead_ = false;
   std::vector<std::weak_ptr<Tally>> tallies_;

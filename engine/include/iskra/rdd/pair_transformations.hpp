@@ -58,7 +58,7 @@ auto Rdd<T>::flatMapValues(F f) const {
 
 template <typename T>
 Rdd<T> Rdd<T>::sampleByKey(bool withReplacement, const std::map<Key, double>& fractions,
-                           std::uint64_t seed) const {
+                           Seed seed) const {
   if constexpr (detail::isPair<T>()) {
     std::map<Key, SampleRate> rates;
     for (const auto& [key, fraction] : fractions)
@@ -68,7 +68,8 @@ Rdd<T> Rdd<T>::sampleByKey(bool withReplacement, const std::map<Key, double>& fr
       if (found == rates.end()) fail("sampleByKey: a key has no fraction; give one for every key");
       return found->second;
     };
-    return detail::sampleWith(*this, "sampleByKey", withReplacement, seed, rateOf);
+    return detail::sampleWith(*this, "sampleByKey", withReplacement, node_->job().seedFor(seed),
+                              rateOf);
   }
   return *this;
 }

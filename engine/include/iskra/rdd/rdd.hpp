@@ -65,10 +65,9 @@ class Rdd {
   template <typename U>
   Rdd<std::pair<T, U>> zip(const Rdd<U>& other) const;
   /// Each row's fate depends on `seed` and its position alone.
-  Rdd sample(bool withReplacement, double fraction, std::uint64_t seed = kDefaultSeed) const;
+  Rdd sample(bool withReplacement, double fraction, Seed seed = {}) const;
   /// Every row lands in exactly one part.
-  std::vector<Rdd> randomSplit(const std::vector<double>& weights,
-                               std::uint64_t seed = kDefaultSeed) const;
+  std::vector<Rdd> randomSplit(const std::vector<double>& weights, Seed seed = {}) const;
 
   // Across partitions.
 
@@ -102,7 +101,7 @@ class Rdd {
   auto flatMapValues(F f) const;
   /// Every key must be in `fractions`.
   Rdd sampleByKey(bool withReplacement, const std::map<Key, double>& fractions,
-                  std::uint64_t seed = kDefaultSeed) const;
+                  Seed seed = {}) const;
   /// By the hash of the key. Later operations by key on the result need no shuffle.
   Rdd partitionBy(int numPartitions) const;
   /// By `partitionOf(key)`, modulo `numPartitions`.
@@ -162,8 +161,7 @@ class Rdd {
   /// The same, but other ranks than 0 get an empty vector.
   std::vector<T> collectToRoot() const;
   /// Exactly `count` rows in random order, or all of them if there are fewer.
-  std::vector<T> takeSample(bool withReplacement, std::int64_t count,
-                            std::uint64_t seed = kDefaultSeed) const;
+  std::vector<T> takeSample(bool withReplacement, std::int64_t count, Seed seed = {}) const;
   /// The least rows in ascending order; `top` gives the greatest, descending. Ties keep their
   /// order.
   template <typename F = std::identity>

@@ -179,16 +179,19 @@ Rdd<std::pair<T, U>> Rdd<T>::zip(const Rdd<U>& other) const {
 }
 
 template <typename T>
-Rdd<T> Rdd<T>::sample(bool withReplacement, double fraction, std::uint64_t seed) const {
+Rdd<T> Rdd<T>::sample(bool withReplacement, double fraction, Seed seed) const {
+  const SampleRate rate(withReplacement, fraction);
   return detail::sampleAt(*this, fmt::format("sample({}, {})", withReplacement, fraction),
-                          withReplacement, seed, SampleRate(withReplacement, fraction));
+                          withReplacement, node_->job().seedFor(seed), rate);
 }
 
 template <typename T>
-std::vector<Rdd<T>> Rdd<T>::randomSplit(const std::vector<double>& weights,
-                                        std::uint64_t seed) const {
+std::vector<Rdd<T>> Rdd<T>::randomSplit(const std::vector<double>& weights, Seed given) const {
+  const std::vector<SampleRate> rates = detail::splitRates(weights);
+  const std::uint64_t seed = node_->job().seedFor(given);
   std::vector<Rdd> parts;
-  for (const SampleRate& rate : detail::splitRates(weights)) {
+  parts.reserve(rates.size());
+  for (const SampleRate& rate : rates) {
     parts.push_back(
         detail::sampleAt(*this, fmt::format("randomSplit[{}]", parts.size()), false, seed, rate));
   }
