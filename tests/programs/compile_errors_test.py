@@ -24,10 +24,12 @@ class CompileErrors(ProgramTest):
                     f"void job(iskra::Rdd<long> rows) {{ {statement} }}\n",
                 )
                 compiler = ["c++", "-std=c++20", "-fsyntax-only", f"-I{SOURCE}/engine/include"]
+                # Newer compilers quote the source under every line.
+                compiler.append("-fno-diagnostics-show-caret")
                 errors = subprocess.run([*compiler, program], capture_output=True, text=True).stderr
                 self.assertIn(words, errors)
                 self.assertEqual(errors.count("error:"), 1, errors)
-                self.assertLess(len(errors.splitlines()), 20, errors)
+                self.assertLess(len(errors.splitlines()), 18, errors)
 
 
 if __name__ == "__main__":

@@ -116,7 +116,7 @@ consteval bool keyed() {
   if constexpr (isPair<T>()) {
     constexpr bool kComparable = std::equality_comparable<typename T::first_type>;
     static_assert(kComparable, "Iskra: a key needs `operator==`.");
-    return kComparable && travels<T>();
+    if constexpr (kComparable) return travels<T>();
   }
   return false;
 }
