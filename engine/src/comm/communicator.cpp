@@ -95,21 +95,24 @@ std::span<std::byte> slotOf(Gathered& all, int rank) {
   return {all.bytes.data() + (slot.data() - all.bytes.data()), slot.size()};
 }
 
+/// One for the whole process, so that a rank that leaves through one `Communicator` meets those
+/// that wait in another.
+MPI_Comm privateWorld() {
+  static MPI_Comm world = [] {
+    MPI_Comm copy = MPI_COMM_NULL;
+    MPI_Comm_dup(MPI_COMM_WORLD, &copy);
+    // When the transport itself fails, ranks can no longer agree on anything. This handler prints
+    // the cause and ends the whole job.
+    MPI_Comm_set_errhandler(copy, MPI_ERRORS_ARE_FATAL);
+    return copy;
+  }();
+  return world;
+}
+
 }  // namespace
 
 struct Communicator::Handle {
-  Handle() {
-    MPI_Comm_dup(MPI_COMM_WORLD, &comm);
-    // When the transport itself fails, ranks can no longer agree on anything. This handler prints
-    // the cause and ends the whole job.
-    MPI_Comm_set_errhandler(comm, MPI_ERRORS_ARE_FATAL);
-  }
-  Handle(const Handle&) = delete;
-  ~Handle() {
-    if (MpiSession::isRunning()) MPI_Comm_free(&comm);
-  }
-
-  MPI_Comm comm = MPI_COMM_NULL;
+  MPI_Comm comm;
 };
 
 Communicator Communicator::world() {
@@ -121,7 +124,7 @@ Communicator Communicator::world() {
     fail("this job has several ranks, but MPI is not running; use iskra::run or an MpiSession");
   }
   if (all.size_ == 1) return all;
-  all.handle_ = std::make_unique<Handle>();
+  all.handle_ = std::make_unique<Handle>(Handle{privateWorld()});
   MPI_Comm_rank(all.handle_->comm, &all.rank_);
   MPI_Comm host = MPI_COMM_NULL;
   MPI_Comm_split_type(all.handle_->comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host);
