@@ -126,10 +126,6 @@ Communicator Communicator::world() {
   if (all.size_ == 1) return all;
   all.handle_ = std::make_unique<Handle>(Handle{privateWorld()});
   MPI_Comm_rank(all.handle_->comm, &all.rank_);
-  MPI_Comm host = MPI_COMM_NULL;
-  MPI_Comm_split_type(all.handle_->comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host);
-  MPI_Comm_size(host, &all.ranksOnHost_);
-  MPI_Comm_free(&host);
   return all;
 }
 

@@ -43,7 +43,7 @@ struct Traffic {
 
 /// The ranks of a job. Every collective starts with `agree`, so whatever the other ranks are doing,
 /// it completes or throws `Error` on all of them. Sizes are 64-bit. Its messages never mix with
-/// those of the program or of another `Communicator`, and with one rank it makes no use of MPI.
+/// those of the program itself, and with one rank it makes no use of MPI.
 class Communicator {
  public:
   /// Collective: all ranks. Needs an `MpiSession`.
@@ -56,7 +56,6 @@ class Communicator {
 
   int rank() const { return rank_; }
   int size() const { return size_; }
-  int ranksOnHost() const { return ranksOnHost_; }
   static std::string hostName();
 
   /// Describes the exception being handled, naming this rank unless it is an `Error`.
@@ -115,7 +114,6 @@ class Communicator {
   std::unique_ptr<Handle> handle_;
   int rank_ = 0;
   int size_ = 1;
-  int ranksOnHost_ = 1;
   double secondsWaiting_ = 0;
   Traffic traffic_;
 };
