@@ -116,13 +116,13 @@ struct LabelCounter {
 }  // namespace
 
 Summary Summary::of(const Instances& data, const Rdd<InstanceBlock>& blocks, bool countClasses) {
-  FeatureCounter features(static_cast<std::size_t>(data.features));
+  FeatureCounter counter(static_cast<std::size_t>(data.features));
   const auto summarize = [&](Stream<InstanceBlock> partition) {
     LabelCounter labels;
     for (const InstanceBlock& block : partition) {
       const double* const weights = block.weights ? block.weights->doubles.data() : nullptr;
       const std::size_t rows = block.rows();
-      features.add(block, weights);
+      counter.add(block, weights);
       addPresent(labels.values, block.labels->doubles, weights);
       labels.squaredWeights +=
           weights != nullptr ? dot(weights, weights, rows) : static_cast<double>(rows);
@@ -137,9 +137,9 @@ Summary Summary::of(const Instances& data, const Rdd<InstanceBlock>& blocks, boo
   const LabelCounter labels = blocks.reducePartitions(
       "feature statistics", summarize,
       [](LabelCounter& all, const LabelCounter& later) { all.merge(later); });
-  features.endRuns();
+  counter.endRuns();
   Summary summary{data.context.job().mergeOverRanks(
-                      {"feature statistics"}, std::move(features),
+                      {"feature statistics"}, std::move(counter),
                       [](FeatureCounter& all, const FeatureCounter& more) { all.merge(more); },
                       [](FeatureCounter& all) { return all.finish(); }),
                   labels.values, labels.squaredWeights, labels.classes};
