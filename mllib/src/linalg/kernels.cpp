@@ -31,6 +31,14 @@ void multiplyDense(Columns x, const double* w, std::size_t rows, double* HWY_RES
   }
 }
 
+/// With AVX2, GCC would load a vector again for each product, and loads would set the pace.
+HWY_INLINE Lanes inRegister(Lanes lanes) {
+#if HWY_TARGET == HWY_AVX2
+  asm("" : "+x"(lanes.raw));
+#endif
+  return lanes;
+}
+
 /// Calls `use(i, j, a[i] · b[j])`, for a tile whose partial sums all fit in registers.
 template <std::size_t Height, std::size_t Width, typename Use>
 HWY_INLINE void multiplyTile(Columns a, Columns b, std::size_t rows, Use use) {
@@ -43,13 +51,16 @@ HWY_INLINE void multiplyTile(Columns a, Columns b, std::size_t rows, Use use) {
   for (std::size_t i = 0; i < Height * Width; ++i) tile[i] = zeroSums();
   forEachPart(
       rows, [&](auto load, std::size_t part) HWY_ATTR __attribute__((always_inline)) {
+        Lanes right[Width];  // NOLINT(*-c-arrays): std::array would drop the vector attributes.
+#pragma GCC unroll 4
+        for (std::size_t j = 0; j < Width; ++j) right[j] = inRegister(load(rights[j]));
 #pragma GCC unroll 4
         for (std::size_t i = 0; i < Height; ++i) {
-          const Lanes left = load(lefts[i]);
+          const Lanes left = inRegister(load(lefts[i]));
 #pragma GCC unroll 4
           for (std::size_t j = 0; j < Width; ++j) {
             Lanes& sum = tile[j * Height + i].parts[part];
-            sum = hn::MulAdd(left, load(rights[j]), sum);
+            sum = hn::MulAdd(left, right[j], sum);
           }
         }
       });
@@ -72,8 +83,8 @@ void addColumnDots(Columns columns, const double* r, std::size_t rows, double* s
 void addUpperProducts(Columns a, Columns b, std::size_t rows, double* sums) {
   constexpr std::size_t kPanelValues = 32768;
   // Only AVX-512 has the registers for sixteen sums.
-  constexpr std::size_t kHeight = kParts == 1 ? 4 : 3;
-  constexpr std::size_t kWidth = kParts == 1 ? 4 : 2;
+  constexpr std::size_t kHeight = kParts == 1 ? 4 : 2;
+  constexpr std::size_t kWidth = kParts == 1 ? 4 : 3;
   const std::size_t panel = kHeight * (kPanelValues / kHeight / rows + 1);
   for (std::size_t first = 0; first < a.size(); first += panel) {
     for (std::size_t left = first; left < b.size(); left += kWidth) {
