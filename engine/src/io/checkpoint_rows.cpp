@@ -103,7 +103,7 @@ Manifest saveParts(Node& node, WriteFrames write, const Manifest* damaged) {
   // Released checkpoints before a damaged one are computed again, and must not count twice.
   if (damaged != nullptr) job.restoreTotals(damaged->accumulators);
   manifest.accumulators = job.totals();
-  context.onRoot([&] { File::open(folder).sync(); });
+  context.onRoot([&] { syncFolder(folder); });
   return manifest;
 }
 

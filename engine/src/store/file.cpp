@@ -17,6 +17,19 @@ namespace {
 
 constexpr std::string_view kWriteAdvice = "choose a folder that exists, is writable and has room";
 
+FileStatus statusFrom(const struct stat& status) {
+  const auto nanoseconds = [](timespec time) { return time.tv_sec * 1'000'000'000 + time.tv_nsec; };
+  return {static_cast<std::uint64_t>(status.st_size), status.st_ino, nanoseconds(status.st_mtim),
+          nanoseconds(status.st_ctim)};
+}
+
+/// Gives something that is still private the group and permissions of `like`. Its owner keeps
+/// `ownerNeeds`.
+void copyAccess(const std::string& path, const struct stat& like, mode_t ownerNeeds) {
+  const bool sameGroup = chown(path.c_str(), static_cast<uid_t>(-1), like.st_gid) == 0;
+  chmod(path.c_str(), (like.st_mode & (sameGroup ? 0777 | S_ISGID : 0707)) | ownerNeeds);
+}
+
 }  // namespace
 
 File::File(int descriptor, std::string name, std::string_view action, std::string_view advice)
@@ -30,9 +43,13 @@ File File::open(const std::string& path) {
           "check the path and its permissions"};
 }
 
-File File::create(const std::string& path, std::string name) {
-  return {::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666), std::move(name),
-          "write", kWriteAdvice};
+File File::create(const std::string& path, std::string name, const std::string& like) {
+  struct stat old {};
+  const bool replaces = stat(like.c_str(), &old) == 0;
+  File file(::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, replaces ? 0600 : 0666),
+            std::move(name), "write", kWriteAdvice);
+  if (replaces) copyAccess(path, old, S_IWUSR);
+  return file;
 }
 
 File File::update(const std::string& path, std::string name) {
@@ -51,7 +68,7 @@ File File::scratch(const std::string& folder) {
 std::optional<File> File::lock(const std::string& path, std::string name) {
   File file(::open(path.c_str(), O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666), std::move(name),
             "write", kWriteAdvice);
-  if (flock(file.descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) return std::nullopt;
+  if (flock(file.descriptor_, LOCK_EX | LOCK_NB) != 0) return std::nullopt;
   return file;
 }
 
@@ -63,10 +80,10 @@ void File::failTo(std::string_view action) const {
   fail("cannot {} {}: {}; {}", action, name_, std::strerror(errno), advice_);
 }
 
-std::size_t File::size() const {
+FileStatus File::status() const {
   struct stat status {};
   if (fstat(descriptor_, &status) != 0) failTo("read");
-  return static_cast<std::size_t>(status.st_size);
+  return statusFrom(status);
 }
 
 std::size_t File::readSome(std::size_t offset, std::span<std::byte> bytes) const {
@@ -109,6 +126,24 @@ void File::sync() {
   if (fsync(descriptor_) != 0) failTo("write");
 }
 
+bool createFolder(const std::string& path, const std::string& like) {
+  struct stat old {};
+  const bool replaces = stat(like.c_str(), &old) == 0 && S_ISDIR(old.st_mode);
+  if (mkdir(path.c_str(), replaces ? 0700 : 0777) != 0) return false;
+  if (replaces) copyAccess(path, old, S_IRWXU);
+  return true;
+}
+
+void syncFolder(const std::string& path) {
+  // A folder may be writable and not readable.
+  const int folder = ::open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (folder < 0) return;
+  const int error = fsync(folder) == 0 ? 0 : errno;
+  close(folder);
+  if (error != 0 && error != EINVAL && error != ENOTSUP)
+    fail("cannot write to {}: {}; {}", printable(path), std::strerror(error), kWriteAdvice);
+}
+
 std::string readFile(const std::string& path) {
   const File file = File::open(path);
   std::string content(file.size(), '\0');
@@ -128,12 +163,13 @@ std::uint64_t hashFile(const std::string& path) {
   }
 }
 
+// NFS asks the server when a file is opened, but may answer `stat` from its cache.
 std::optional<FileStatus> FileStatus::of(const std::string& path) {
   struct stat status {};
-  if (stat(path.c_str(), &status) != 0) return std::nullopt;
-  const auto nanoseconds = [](timespec time) { return time.tv_sec * 1'000'000'000 + time.tv_nsec; };
-  return FileStatus{static_cast<std::uint64_t>(status.st_size), status.st_ino,
-                    nanoseconds(status.st_mtim), nanoseconds(status.st_ctim)};
+  const int file = ::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+  const bool found = (file >= 0 ? fstat(file, &status) : stat(path.c_str(), &status)) == 0;
+  if (file >= 0) close(file);
+  return found ? std::optional(statusFrom(status)) : std::nullopt;
 }
 
 std::string uniqueName() {

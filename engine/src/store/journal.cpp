@@ -83,7 +83,6 @@ void Journal::flush() {
   encode(content, hashBytes(content.view()));
   const std::string path = fmt::format("{}/{}{}", folder_, kPrefix, uniqueName());
   writeFileAtomically(path, asText(content.view()));
-  File::open(folder_).sync();
   index(path, content.view());
 }
 
