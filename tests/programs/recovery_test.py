@@ -176,6 +176,7 @@ class Inputs(ProgramTest):
     def test_a_job_does_not_start_again_on_its_own_output(self):
         (self.folder / "lines").mkdir()
         self.write("lines/part-00000", "a\n")
+        self.write("lines/_SUCCESS", "")
         result = self.launch("iskra", *options(1, 1), BUILD / "bin" / "probe", "rewrite-input")
         self.assert_fails(result, "overwritten its own input")
         self.assertEqual((self.folder / "lines/part-00000").read_text(), "a!\n")

@@ -10,12 +10,37 @@ namespace iskra::io {
 namespace {
 namespace fs = std::filesystem;
 
+constexpr std::size_t kFewestDigits = 5;
+
+/// Whether `partName` could have made it.
+bool isPartName(std::string_view name) {
+  constexpr std::string_view kPrefix = "part-";
+  if (!name.starts_with(kPrefix)) return false;
+  const std::size_t end =
+      std::min(name.find_first_not_of("0123456789", kPrefix.size()), name.size());
+  std::string_view extensions = name.substr(end);
+  for (const std::string_view known : {".csv", ".bin", ".gz", ".zst"}) {
+    if (extensions.starts_with(known)) extensions.remove_prefix(known.size());
+  }
+  return end >= kPrefix.size() + kFewestDigits && extensions.empty();
+}
+
 bool holdsOnlyAnOutput(const fs::path& folder) {
-  return fs::is_directory(folder) &&
+  return fs::is_directory(folder) && (fs::is_empty(folder) || fs::exists(folder / kSuccessFile)) &&
          std::all_of(fs::directory_iterator(folder), {}, [](const fs::directory_entry& entry) {
            const std::string name = entry.path().filename();
-           return entry.is_regular_file() && (name == kSuccessFile || name.starts_with("part-"));
+           return entry.is_regular_file() && (name == kSuccessFile || isPartName(name));
          });
+}
+
+/// The file of an earlier output that the fewest can read, if there is one.
+std::string mostPrivateIn(const std::string& folder) {
+  std::error_code absent;
+  const std::vector<fs::directory_entry> files(fs::directory_iterator(folder, absent), {});
+  const auto found = std::ranges::min_element(files, {}, [](const fs::directory_entry& file) {
+    return file.status().permissions() & (fs::perms::group_all | fs::perms::others_all);
+  });
+  return found == files.end() ? "" : found->path().native();
 }
 
 void checkTarget(const std::string& folder, bool overwrite) {
@@ -34,7 +59,7 @@ void checkTarget(const std::string& folder, bool overwrite) {
 std::string partName(int partition, int partitions, Compression compression,
                      std::string_view extension) {
   // Wide enough that the order of the names is the order of the partitions.
-  const std::size_t digits = std::max<std::size_t>(5, std::to_string(partitions - 1).size());
+  const std::size_t digits = std::max(kFewestDigits, std::to_string(partitions - 1).size());
   return fmt::format("part-{:0{}}{}{}", partition, digits, extension,
                      compression == Compression::kGzip   ? ".gz"
                      : compression == Compression::kZstd ? ".zst"
@@ -100,18 +125,17 @@ void writeFolder(detail::Node& node, const std::string& folder, const SaveOption
   // Before the lineage's shuffles run, so that a bad path costs no time.
   const std::string draft = context.onRoot([&] {
     checkTarget(folder, options.overwrite);
-    std::error_code error;
-    std::string path = output.start().draft();
-    fs::create_directories(path, error);
-    if (error)
-      fail("cannot write {}: {}; choose a writable folder", printable(folder), error.message());
-    return path;
+    const AtomicOutput& started = output.start();
+    started.createFolder();
+    return started.draft();
   });
+  const std::string like =
+      context.job().fromRoot({"save"}, context.isRoot() ? mostPrivateIn(folder) : "");
   context.job().hosts().checkShared(draft, "the output folder " + printable(folder));
   const int partitions = node.layout().size();
   const auto create = [&](std::string_view name) {
     return File::create(fmt::format("{}/{}", draft, name),
-                        fmt::format("{}/{}", printable(folder), name));
+                        fmt::format("{}/{}", printable(folder), name), like);
   };
   writeParts(
       node, "save", options.compression,
@@ -123,7 +147,7 @@ void writeFolder(detail::Node& node, const std::string& folder, const SaveOption
     File success = create(kSuccessFile);
     success.append(asBytes(manifest()));
     success.sync();
-    File::open(draft).sync();
+    syncFolder(draft);
     checkTarget(folder, options.overwrite);
   });
 }
