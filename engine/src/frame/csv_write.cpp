@@ -48,16 +48,6 @@ void writeInPlace(const Rdd<Bytes>& texts, const std::vector<std::uint64_t>& siz
   });
 }
 
-/// Collective.
-bool allHostsReach(const Context& context, const std::string& file) {
-  try {
-    context.job().hosts().checkShared(std::filesystem::path(file).parent_path(), "");
-    return true;
-  } catch (const Error&) {
-    return false;
-  }
-}
-
 void checkPrinted(bool printed) {
   if (!printed) fail("cannot write to standard output: {}", std::strerror(errno));
 }
@@ -97,8 +87,9 @@ void writeCsvFile(const DataFrame& data, const std::string& path, const CsvWrite
     write(header);
     return file != nullptr ? file->draft() : "";
   });
+  // NFS clients write whole pages, so two hosts that shared a file would overwrite each other.
   if (!draft.empty() && options.compression == Compression::kNone &&
-      allHostsReach(context, draft)) {
+      context.job().hosts().oneView()) {
     writeInPlace(texts, sizes, draft, printable(path), header.size());
   } else {
     sendToRoot(*texts.node(), write);

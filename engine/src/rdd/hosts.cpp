@@ -1,6 +1,7 @@
 #include "rdd/hosts.hpp"
 
 #include <filesystem>
+#include <fstream>
 
 #include "iskra/base/key.hpp"
 
@@ -10,7 +11,10 @@ namespace fs = std::filesystem;
 
 std::uint64_t ownView() {
   std::error_code ignored;
-  return hashValue(Communicator::hostName(), fs::current_path(ignored).native(),
+  // Two machines can have one name, but not one boot.
+  std::string boot;
+  std::ifstream("/proc/sys/kernel/random/boot_id") >> boot;
+  return hashValue(Communicator::hostName(), boot, fs::current_path(ignored).native(),
                    fs::read_symlink("/proc/self/ns/mnt", ignored).native(),
                    FileStatus::of(kOwnProgram));
 }
