@@ -1,34 +1,15 @@
+#include "io/byte_source.hpp"
+
 #include <isa-l/igzip_lib.h>
 #include <zstd.h>
-
-#include "iskra/io/input_files.hpp"
 
 namespace iskra::io {
 namespace {
 
-class PlainSource final : public ByteSource {
- public:
-  PlainSource(const InputFile& input, std::uint64_t offset)
-      : file_(File::open(input.path)), size_(input.size), offset_(offset) {}
-
-  // Only up to the size that all ranks were told, even if the file has grown since.
-  std::size_t read(std::span<std::byte> buffer) override {
-    buffer = buffer.first(std::min<std::size_t>(buffer.size(), size_ - offset_));
-    file_.read(offset_, buffer);
-    offset_ += buffer.size();
-    return buffer.size();
-  }
-
- private:
-  File file_;
-  std::uint64_t size_;
-  std::uint64_t offset_;
-};
-
 /// Feeds a decoder until it gives bytes, through any number of concatenated members.
 class Decompressor : public ByteSource {
  public:
-  explicit Decompressor(const InputFile& input) : path_(input.path), source_(input, 0) {}
+  explicit Decompressor(const InputFile& input) : source_(input, 0) {}
   Decompressor(const Decompressor&) = delete;
 
   std::size_t read(std::span<std::byte> buffer) final {
@@ -46,15 +27,13 @@ class Decompressor : public ByteSource {
   virtual std::size_t decompress(std::span<std::byte> output) = 0;
 
   [[noreturn]] void failToDecompress(const char* reason) const {
-    fail("cannot decompress {}: {}; the file is truncated or damaged, so copy or compress it again",
-         printable(path_), reason != nullptr ? reason : "unreadable data");
+    io::failToDecompress(source_.path(), reason);
   }
 
   ByteView pending_;
   bool betweenMembers_ = false;
 
  private:
-  std::string path_;
   PlainSource source_;
   Bytes input_ = Bytes(kBatchBytes);
 };
@@ -72,6 +51,11 @@ class GzipSource final : public Decompressor {
   }
 
   std::size_t decompress(std::span<std::byte> output) override {
+    // Tapes and block devices pad a file with zeros.
+    while (betweenMembers_ && !pending_.empty() && pending_.front() == std::byte{0})
+      pending_ = pending_.subspan(1);
+    if (betweenMembers_ && pending_.empty()) return 0;
+    betweenMembers_ = false;
     const auto room = static_cast<std::uint32_t>(std::min<std::size_t>(output.size(), 1 << 30));
     state_.next_in =
         const_cast<std::uint8_t*>(reinterpret_cast<const std::uint8_t*>(pending_.data()));
@@ -101,7 +85,11 @@ class GzipSource final : public Decompressor {
 
 class ZstdSource final : public Decompressor {
  public:
-  using Decompressor::Decompressor;
+  explicit ZstdSource(const InputFile& input) : Decompressor(input) {
+    // For `zstd --long`. A file takes only the window that it was made with.
+    ZSTD_DCtx_setParameter(context_.get(), ZSTD_d_windowLogMax,
+                           ZSTD_dParam_getBounds(ZSTD_d_windowLogMax).upperBound);
+  }
 
  private:
   std::size_t decompress(std::span<std::byte> output) override {
@@ -119,12 +107,35 @@ class ZstdSource final : public Decompressor {
 
 }  // namespace
 
-std::unique_ptr<ByteSource> ByteSource::open(const InputFile& file, std::uint64_t offset) {
-  switch (file.compression()) {
-    case Compression::kGzip: return std::make_unique<GzipSource>(file);
-    case Compression::kZstd: return std::make_unique<ZstdSource>(file);
-    default: return std::make_unique<PlainSource>(file, offset);
+void checkUnchanged(const InputFile& file, const std::optional<FileStatus>& now) {
+  if (file.status && file.status != now) {
+    fail("{} changed while the job ran; run the job again, on a file that nothing else writes",
+         printable(file.path));
   }
+}
+
+void failToDecompress(const std::string& path, const char* reason) {
+  fail("cannot decompress {}: {}; the file is truncated or damaged, so copy or compress it again",
+       printable(path), reason != nullptr ? printable(reason) : "unreadable data");
+}
+
+std::size_t PlainSource::read(std::span<std::byte> buffer) {
+  buffer = buffer.first(std::min<std::size_t>(buffer.size(), size() - std::min(size(), offset_)));
+  const std::size_t count = file_.readSome(offset_, buffer);
+  // After reading, since a write moves the file's times before it changes a byte.
+  checkUnchanged(input_, file_.status());
+  offset_ += count;
+  return count;
+}
+
+std::unique_ptr<ByteSource> ByteSource::open(const InputFile& file, std::uint64_t offset) {
+  switch (file.packing) {
+    case Packing::kGzip: return std::make_unique<GzipSource>(file);
+    case Packing::kZstd: return std::make_unique<ZstdSource>(file);
+    case Packing::kArchive: return openArchive(file);
+    case Packing::kPlain: break;
+  }
+  return std::make_unique<PlainSource>(file, offset);
 }
 
 }  // namespace iskra::io

@@ -2,10 +2,10 @@
 
 #include <glob.h>
 
-#include <boost/algorithm/string/predicate.hpp>
 #include <filesystem>
 #include <ranges>
 
+#include "io/byte_source.hpp"
 #include "iskra/base/key.hpp"
 #include "rdd/hosts.hpp"
 #include "rdd/recovery.hpp"
@@ -14,9 +14,15 @@ namespace iskra::io {
 namespace {
 namespace fs = std::filesystem;
 
+bool namesAPartition(const fs::path& path) {
+  std::error_code absent;
+  return path.filename().native().find('=', 1) != std::string::npos &&
+         fs::is_directory(path, absent);
+}
+
 bool isHidden(const fs::path& path) {
   const std::string name = path.filename();
-  return name.starts_with('_') || name.starts_with('.');
+  return (name.starts_with('_') && !namesAPartition(path)) || name.starts_with('.');
 }
 
 void addFile(const fs::path& path, std::vector<InputFile>& files) {
@@ -32,7 +38,7 @@ void addFile(const fs::path& path, std::vector<InputFile>& files) {
          printable(path.native()));
   }
   const FileStatus file = FileStatus::of(path).value();
-  files.push_back({path, file.size, hashValue(file.modified, file.changed)});
+  files.push_back({path, file.size, file, packingOf(path.native())});
 }
 
 void addFileOrFolder(const fs::path& path, std::vector<InputFile>& files) {
@@ -43,7 +49,8 @@ void addFileOrFolder(const fs::path& path, std::vector<InputFile>& files) {
     fail("cannot list {}: {}; check its permissions", printable(path.native()), error.message());
   std::erase_if(entries, isHidden);
   std::ranges::sort(entries);
-  for (const fs::path& entry : entries) addFile(entry, files);
+  for (const fs::path& entry : entries)
+    namesAPartition(entry) ? addFileOrFolder(entry, files) : addFile(entry, files);
 }
 
 std::vector<fs::path> matches(const std::string& pattern) {
@@ -68,18 +75,21 @@ std::size_t findSeparator(std::string_view path) {
 
 }  // namespace
 
-Compression InputFile::compression() const {
-  if (boost::iends_with(path, ".gz")) return Compression::kGzip;
-  const bool zstd = boost::iends_with(path, ".zst") || boost::iends_with(path, ".zstd");
-  return zstd ? Compression::kZstd : Compression::kNone;
+std::vector<std::string> splitPaths(const std::string& list) {
+  std::vector<std::string> paths;
+  std::error_code ignored;
+  for (std::string rest = list;;) {
+    const std::size_t comma = fs::exists(rest, ignored) ? std::string::npos : findSeparator(rest);
+    paths.push_back(rest.substr(0, comma));
+    if (comma == std::string::npos) return paths;
+    rest.erase(0, comma + 1);
+  }
 }
 
 std::vector<InputFile> listFiles(const std::string& path) {
   std::vector<InputFile> files;
   std::error_code ignored;
-  for (std::string rest = path;;) {
-    const std::size_t comma = fs::exists(rest, ignored) ? std::string::npos : findSeparator(rest);
-    const std::string one = rest.substr(0, comma);
+  for (const std::string& one : splitPaths(path)) {
     const std::size_t before = files.size();
     if (one.find_first_of("*?[{") == std::string::npos || fs::exists(one, ignored)) {
       addFileOrFolder(one, files);
@@ -90,9 +100,8 @@ std::vector<InputFile> listFiles(const std::string& path) {
       fail("no files match {}; check the path (names that start with '_' or '.' are skipped)",
            printable(one));
     }
-    if (comma == std::string::npos) return files;
-    rest.erase(0, comma + 1);
   }
+  return files;
 }
 
 std::vector<InputFile> findInputs(const Context& context,
@@ -107,7 +116,15 @@ std::vector<InputFile> findInputs(const Context& context,
   });
   std::vector<std::string> paths(files.size());
   std::ranges::transform(files, paths.begin(), &InputFile::path);
+  if (job.hosts().oneView()) return files;
+  // A host's copy has a status of its own. It is taken before the copies are compared, and rank 0's
+  // is checked after, so that no change can slip between.
+  for (std::size_t i = 0; i < files.size() && !context.isRoot(); ++i)
+    files[i].status = FileStatus::of(paths[i]);
   job.hosts().checkSameInputs(paths);
+  context.onRoot([&] {
+    for (const InputFile& file : files) checkUnchanged(file, FileStatus::of(file.path));
+  });
   return files;
 }
 
@@ -130,7 +147,7 @@ FileSplits::FileSplits(const detail::Job& job, std::vector<InputFile> inputs, in
     : files(std::move(inputs)) {
   constexpr std::uint64_t kUsualCompression = 4;
   const auto lengthOf = [](const InputFile& file) {
-    return file.size * (file.compression() == Compression::kNone ? 1 : kUsualCompression);
+    return file.size * (file.packing == Packing::kPlain ? 1 : kUsualCompression);
   };
   std::uint64_t total = 0;
   for (const InputFile& file : files) total += lengthOf(file);
@@ -150,7 +167,7 @@ FileSplits::FileSplits(const detail::Job& job, std::vector<InputFile> inputs, in
   };
   for (std::size_t index = 0; index < files.size(); ++index) {
     const std::uint64_t end = start + lengthOf(files[index]);
-    if (rules.wholeFiles || files[index].compression() != Compression::kNone) {
+    if (rules.wholeFiles || files[index].packing != Packing::kPlain) {
       partitionAt(start + (end - start) / 2)
           .push_back({index, 0, std::numeric_limits<std::uint64_t>::max()});
     } else {

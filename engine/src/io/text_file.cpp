@@ -143,7 +143,7 @@ Rdd<std::string> Context::textFile(const std::string& path, int numPartitions) c
   detail::checkPartitions("textFile", numPartitions);
   io::witnessInputs(*this, path);
   const auto planner = [=](detail::Node& node) -> detail::Plan {
-    auto files = io::findInputs(Context(node.sharedJob()), [&] { return io::listFiles(path); });
+    auto files = io::findInputs(Context(node.sharedJob()), [&] { return io::listTextFiles(path); });
     const auto input =
         std::make_shared<const TextInput>(node.job(), std::move(files), numPartitions);
     return {.layout = input->layout(),

@@ -56,7 +56,7 @@ std::unique_ptr<ByteSource> KeptTexts::open(const InputFile& file, const std::st
       kept != texts_.end() && kept->second.offset == offset)
     return std::make_unique<Player>(kept->second);
   std::unique_ptr<ByteSource> source = openText(file, encoding, offset);
-  if (encoding.empty() && file.compression() == Compression::kNone) return source;
+  if (encoding.empty() && file.packing == Packing::kPlain) return source;
   return std::make_unique<Recorder>(*this, std::move(source), file.path, offset);
 }
 
