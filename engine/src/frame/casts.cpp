@@ -48,8 +48,7 @@ bool fromText(const ColumnData& in, std::size_t row, ColumnBuilder& out) {
                                     : addIfSet(out, number->integer));
   } else {
     const auto moment = io::parseClearMoment(text);
-    if (moment)
-      out.addInteger(To == kDate ? Timestamp{moment->micros}.date().days : moment->micros);
+    if (moment) out.addInteger(To == kDate ? moment->days : moment->micros);
     return moment.has_value();
   }
 }

@@ -67,16 +67,16 @@ int monthName(Cursor& in) {
 }
 
 int trailingYear(Cursor& in) {
-  constexpr int kFirstOfLastCentury = 69;  // As in POSIX.
   const int year = in.number(2, 4);
   in.require(in.digits() != 3);
-  return in.digits() == 4 ? year : year + (year < kFirstOfLastCentury ? 2000 : 1900);
+  return year;
 }
 
 struct Day {
   int year = 0;
   int month = 0;
   int day = 0;
+  bool hasShortYear = false;
 };
 
 Day readDay(Cursor& in, bool dayFirst) {
@@ -88,6 +88,7 @@ Day readDay(Cursor& in, bool dayFirst) {
     in.skip(',');
     in.require(in.skip(' ') || in.skip('-'));
     date.year = trailingYear(in);
+    date.hasShortYear = in.digits() == 2;
     return date;
   }
   const int first = in.number(1, 4);
@@ -105,7 +106,8 @@ Day readDay(Cursor& in, bool dayFirst) {
   in.require(named || in.digits() == 4 || mark == '/' ||
              (mark == '.' && firstDigits + secondDigits == 4));
   // No one writes the month first with points.
-  return named || dayFirst || mark == '.' ? Day{year, second, first} : Day{year, first, second};
+  const bool startsWithDay = named || dayFirst || mark == '.';
+  return {year, startsWithDay ? second : first, startsWithDay ? first : second, in.digits() == 2};
 }
 
 /// Microseconds from midnight UTC.
@@ -137,12 +139,17 @@ std::int64_t readTime(Cursor& in) {
 
 }  // namespace
 
-std::optional<Moment> parseMoment(std::string_view text, bool dayFirst) {
+std::optional<Moment> parseMoment(std::string_view text, bool dayFirst, int firstYear) {
   Cursor in(text);
-  const Day day = readDay(in, dayFirst);
+  Day day = readDay(in, dayFirst);
+  if (day.hasShortYear) day.year = firstYear + (day.year + 100 - firstYear % 100) % 100;
   const auto date = chrono::year(day.year) / day.month / day.day;
   if (!in.ok() || !date.ok()) return std::nullopt;
-  Moment moment{chrono::microseconds(chrono::sys_days(date).time_since_epoch()).count()};
+  const chrono::days days = chrono::sys_days(date).time_since_epoch();
+  Moment moment{.micros = chrono::microseconds(days).count(),
+                .days = static_cast<std::int32_t>(days.count()),
+                .year = static_cast<std::int16_t>(day.year),
+                .hasShortYear = day.hasShortYear};
   in.skip(',');
   moment.hasTime = in.skip('T') || in.skip(' ');
   if (moment.hasTime) moment.micros += readTime(in);

@@ -24,6 +24,12 @@ bool skip(std::string_view& text, std::string_view prefix) {
   return true;
 }
 
+bool skipLast(std::string_view& text, std::string_view suffix) {
+  if (!text.ends_with(suffix)) return false;
+  text = trimSpaces(text.substr(0, text.size() - suffix.size()));
+  return true;
+}
+
 std::size_t leadingDigits(std::string_view text) {
   return static_cast<std::size_t>(std::ranges::find_if_not(text, isDigit) - text.begin());
 }
@@ -39,14 +45,16 @@ std::optional<Number> parsePlain(std::string_view text, char decimal, bool negat
     return std::nullopt;
   const std::size_t digits = leadingDigits(text);
   // "12E345" is a code, if it is too large to be a number.
-  number.isCode = (digits > 1 && text.front() == '0') || (digits > 0 && std::isinf(number.value));
+  number.overflows = digits > 0 && std::isinf(number.value);
+  number.padded =
+      digits > 1 && text.front() == '0' && text.substr(digits, 1) != std::string_view(&decimal, 1);
   if (negative) number.value = -number.value;
   if (digits < text.size()) return number;
   std::uint64_t size = 0;
   const bool fits = std::from_chars(text.begin(), text.end(), size).ec == std::errc() &&
                     size <= std::uint64_t{INT64_MAX} + (negative ? 1 : 0);
   if (fits) number.integer = static_cast<std::int64_t>(negative ? 0 - size : size);
-  number.isCode = number.isCode || !fits;
+  number.overflows = !fits;
   return number;
 }
 
@@ -73,15 +81,31 @@ std::optional<std::string> ungroup(std::string_view text, char decimal) {
 unsigned skipCurrency(std::string_view& text) {
   unsigned bit = 1;
   for (const std::string_view sign : {"$", "\u20ac", "\u00a3", "\u00a5"}) {
-    const bool trailing = text.ends_with(sign);
-    if (trailing) text.remove_suffix(sign.size());
-    if (trailing || skip(text, sign)) {
+    if (skipLast(text, sign) || skip(text, sign)) {
       text = trimSpaces(text);
       return bit;
     }
     bit *= 2;
   }
   return 0;
+}
+
+/// Brackets around the number, or a minus after it.
+bool skipDebit(std::string_view& text) {
+  if (!text.starts_with('(') || !text.ends_with(')')) return skipLast(text, "-");
+  text = trimSpaces(text.substr(1, text.size() - 2));
+  return true;
+}
+
+/// "#DIV/0!" and "#NAME?" in any language, LibreOffice's "Err:502", and a cell too narrow to show.
+bool isSpreadsheetError(std::string_view text) {
+  if (skip(text, "Err:")) return text.size() == 3 && leadingDigits(text) == 3;
+  if (!skip(text, "#") || text.size() < 2) return false;
+  const bool isShouted = std::ranges::none_of(
+      text, [](char next) { return next == ' ' || (next >= 'a' && next <= 'z'); });
+  return text.ends_with('!') || text.ends_with('?')
+             ? isShouted
+             : text.find_first_not_of('#') == std::string_view::npos;
 }
 
 }  // namespace
@@ -103,28 +127,41 @@ std::string_view trimSpaces(std::string_view text) {
 }
 
 bool isMissingMarker(std::string_view text) {
-  constexpr std::array<std::string_view, 16> kMarkers{
-      "na",  "n/a", "n.a.", "#n/a", "<na>", "null", "(null)", "none",
-      "nil", "\\n", "?",    ".",    "-",    "--",   "\u2013", "\u2014"};
-  return std::ranges::any_of(kMarkers,
-                             [&](std::string_view marker) { return equalsLower(text, marker); });
+  constexpr std::array<std::string_view, 18> kMarkers{
+      "na",   "n/a", "n.a.", "#n/a", "#nv", "#n/d", "<na>", "null",   "(null)",
+      "none", "nil", "\\n",  "?",    ".",   "-",    "--",   "\u2013", "\u2014"};
+  return isSpreadsheetError(text) || std::ranges::any_of(kMarkers, [&](std::string_view marker) {
+           return equalsLower(text, marker);
+         });
 }
 
 std::optional<Number> parseNumber(std::string_view text, char decimal, bool formatted) {
   bool negative = skip(text, "-") || skip(text, "\u2212");
-  if (!negative) skip(text, "+");
+  const bool hasSign = negative || skip(text, "+");
   if (text.empty()) return std::nullopt;
   std::optional<Number> number = parsePlain(text, decimal, negative);
   if (number || !formatted) return number;
 
-  const unsigned currency = skipCurrency(text);
-  if (currency != 0 && !negative) negative = skip(text, "-");
-  const auto plain = ungroup(text, decimal);
-  if (plain || (currency != 0 && !text.empty()))
-    number = parsePlain(plain ? *plain : text, decimal, negative);
+  // A sign may stand inside the currency sign or outside it.
+  bool isDebit = !hasSign && skipDebit(text);
+  const bool isPercent = skipLast(text, "%");
+  const unsigned currency = isPercent ? 0 : skipCurrency(text);
+  if (currency != 0 && !hasSign && !isDebit) {
+    negative = skip(text, "-");
+    isDebit = !negative && skipDebit(text);
+  }
+  const std::optional<std::string> ungrouped = ungroup(text, decimal);
+  const bool hasDigits = !text.empty() && (isDigit(text.back()) || text.back() == decimal);
+  if (!hasDigits || (!ungrouped && !isDebit && !isPercent && currency == 0)) return std::nullopt;
+  if (ungrouped) text = *ungrouped;
+  // An exponent gives the double nearest to 1.1%, which dividing by 100 would not.
+  number = isPercent ? parsePlain(std::string(text) + "e-2", decimal, negative || isDebit)
+                     : parsePlain(text, decimal, negative || isDebit);
   if (!number) return std::nullopt;
-  number->grouped = plain.has_value();
+  number->grouped = ungrouped.has_value();
   number->currency = currency;
+  number->isPercent = isPercent;
+  number->isDebit = isDebit;
   return number;
 }
 

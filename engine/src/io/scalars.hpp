@@ -21,7 +21,7 @@ inline bool mayHaveSpaces(std::string_view text) {
   return std::min(first, last) <= ' ' || first == 0xC2 || last == 0xA0;
 }
 
-/// "NA", "null", "-" and the like.
+/// "NA", "null", "-", a spreadsheet's error such as "#DIV/0!", and the like.
 bool isMissingMarker(std::string_view text);
 
 /// "true" or "false", in any letter case. It does not branch on which.
@@ -42,15 +42,21 @@ struct Number {
   double value = 0;
   /// Set if it is written as a whole number that fits in 64 bits.
   std::optional<std::int64_t> integer{};
-  /// Digits with a leading zero, or too many of them: more likely a code than an amount.
-  bool isCode = false;
+  /// Too large for its type, so more likely a code than an amount.
+  bool overflows = false;
+  /// Has a leading zero and no decimal mark, as a postcode may.
+  bool padded = false;
   bool grouped = false;
   /// A bit for the currency sign that it has, if any.
   unsigned currency = 0;
+  bool isPercent = false;
+  /// Negative as accountants write it: "(12)" or "12-".
+  bool isDebit = false;
 };
 
-/// With `decimal` as the decimal mark. If `formatted`, it may have a currency sign, and thousands
-/// set apart by the other of point and comma, a space or an apostrophe.
+/// With `decimal` as the decimal mark. If `formatted`, it may have a currency or percent sign,
+/// brackets or a minus after it, and thousands set apart by the other of point and comma, a space
+/// or an apostrophe.
 std::optional<Number> parseNumber(std::string_view text, char decimal = '.',
                                   bool formatted = false);
 
@@ -61,11 +67,20 @@ std::optional<T> parseBare(std::string_view text);
 struct Moment {
   /// Since 1970, in UTC.
   std::int64_t micros = 0;
+  /// The date as it was written, whatever its time zone.
+  std::int32_t days = 0;
+  std::int16_t year = 0;
   bool hasTime = false;
+  bool hasShortYear = false;
 };
 
-/// Year first, or with the month's name, or else in the order that `dayFirst` gives.
-std::optional<Moment> parseMoment(std::string_view text, bool dayFirst);
+/// As in POSIX.
+inline constexpr int kFirstShortYear = 1969;
+
+/// Year first, or with the month's name, or else in the order that `dayFirst` gives. A year of
+/// two digits is one of the hundred from `firstYear` on.
+std::optional<Moment> parseMoment(std::string_view text, bool dayFirst,
+                                  int firstYear = kFirstShortYear);
 /// Much faster than `parseMoment`, for a date of ten characters in numbers and an optional
 /// "hh:mm:ss". Without `dayFirst`, only for one that means the same in either order.
 inline std::optional<Moment> parseFixedMoment(std::string_view text, std::optional<bool> dayFirst) {
@@ -88,7 +103,7 @@ inline std::optional<Moment> parseFixedMoment(std::string_view text, std::option
              (text[2] == '.' || (dayFirst && (text[2] == '/' || text[2] == '-')))) {
     date = text[2] == '.' || *dayFirst ? dateAt(6, 3, 0) : dateAt(6, 0, 3);
   }
-  Moment moment{0, text.size() > 10};
+  Moment moment{.hasTime = text.size() > 10};
   if (moment.hasTime) {
     const std::array time{twoDigits(11), twoDigits(14), twoDigits(17)};
     if ((text[10] != ' ' && text[10] != 'T') || text[13] != ':' || text[16] != ':' ||
@@ -97,8 +112,10 @@ inline std::optional<Moment> parseFixedMoment(std::string_view text, std::option
     moment.micros = std::int64_t{(time[0] * 60 + time[1]) * 60 + time[2]} * 1'000'000;
   }
   if (largest > 9 || !date.ok()) return std::nullopt;
-  moment.micros +=
-      std::chrono::microseconds(std::chrono::sys_days(date).time_since_epoch()).count();
+  const std::chrono::days days = std::chrono::sys_days(date).time_since_epoch();
+  moment.micros += std::chrono::microseconds(days).count();
+  moment.days = static_cast<std::int32_t>(days.count());
+  moment.year = static_cast<std::int16_t>(int{date.year()});
   return moment;
 }
 
