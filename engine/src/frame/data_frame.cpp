@@ -185,7 +185,7 @@ DataFrame DataFrame::select(const std::vector<Column>& columns) const {
   Schema fields;
   std::vector<Bound> outputs;
   for (const Column& column : columns) {
-    if (column.isReference() && column.name() == "*") {
+    if (column.isReference() && column.name() == "*" && !schema().find("*")) {
       for (std::size_t i = 0; i < schema().size(); ++i)
         outputs.push_back(Scope::reference(i, fields.emplace_back(schema()[i])));
       continue;

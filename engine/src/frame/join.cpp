@@ -152,11 +152,13 @@ class Joiner {
 /// more column.
 DataFrame withKeys(const DataFrame& data, const Names& on, const std::vector<DataType>& types,
                    JoinSide& side) {
-  std::vector<Column> columns{"*"};
+  std::vector<Column> columns;
+  for (std::size_t i = 0; i < data.schema().size(); ++i)
+    columns.push_back(detail::columnAt(data.schema(), i));
   for (std::size_t i = 0; i < on.size(); ++i) {
     const std::size_t index = data.schema().indexOf(on[i]);
     const bool isAsItIs = data.schema()[index].type == types[i];
-    side.keys.push_back(isAsItIs ? index : data.schema().size() + columns.size() - 1);
+    side.keys.push_back(isAsItIs ? index : columns.size());
     if (!isAsItIs) columns.push_back(col(on[i]).cast(types[i]));
   }
   DataFrame keyed = data.select(columns);
