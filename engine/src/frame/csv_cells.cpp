@@ -7,25 +7,32 @@ namespace {
 using enum DataType;
 using io::csv::Cell;
 using io::csv::Cells;
-using NullValue = std::optional<std::string>;
+using io::csv::ColumnReading;
+using io::csv::isOneOf;
+
+/// Tables that went through floating point write whole numbers as "3.0".
+std::optional<std::int64_t> wholeOf(double value) {
+  const bool isWhole = std::abs(value) < 0x1p53 && value == std::trunc(value);
+  return isWhole ? std::optional(static_cast<std::int64_t>(value)) : std::nullopt;
+}
 
 /// The fast path for booleans, dates and times.
-bool convertPlain(std::string_view text, const CsvColumn& how, std::size_t row,
+bool convertPlain(std::string_view text, const ColumnReading& how, std::size_t row,
                   ColumnData& column) {
   if (how.type == kBoolean) {
     const auto value = io::parseBoolean(text);
     if (value) column.integers[row] = std::int64_t{*value};
     return value.has_value();
   }
-  const auto moment = isNumeric(how.type) ? std::nullopt : io::parseFixedMoment(text, how.dayFirst);
-  if (moment)
-    column.integers[row] =
-        how.type == kDate ? Timestamp{moment->micros}.date().days : moment->micros;
+  const auto moment =
+      isNumeric(how.type) ? std::nullopt : io::parseFixedMoment(text, how.dates.dayFirst);
+  if (moment) column.integers[row] = how.type == kDate ? moment->days : moment->micros;
   return moment.has_value();
 }
 
 /// For the cells that no fast path took. False if the text is not of the column's type.
-bool convertText(std::string_view text, const CsvColumn& how, std::size_t row, ColumnData& column) {
+bool convertText(std::string_view text, const ColumnReading& how, std::size_t row,
+                 ColumnData& column) {
   if (how.type == kBoolean) {
     const auto value =
         text == "0" || text == "1" ? std::optional(text == "1") : io::parseBoolean(text);
@@ -33,10 +40,9 @@ bool convertText(std::string_view text, const CsvColumn& how, std::size_t row, C
     return value.has_value();
   }
   if (!isNumeric(how.type)) {
-    const auto moment = io::parseMoment(text, how.dayFirst);
-    if (moment)
-      column.integers[row] =
-          how.type == kDate ? Timestamp{moment->micros}.date().days : moment->micros;
+    const auto moment =
+        io::parseMoment(text, how.dates.dayFirst.value_or(false), how.dates.firstYear);
+    if (moment) column.integers[row] = how.type == kDate ? moment->days : moment->micros;
     return moment.has_value();
   }
   const auto number = io::parseNumber(text, how.decimal, true);
@@ -45,54 +51,67 @@ bool convertText(std::string_view text, const CsvColumn& how, std::size_t row, C
     column.doubles[row] = number->value;
     return true;
   }
-  // Tables that went through floating point write whole numbers as "3.0".
-  const bool whole = std::abs(number->value) < 0x1p53 && number->value == std::trunc(number->value);
-  if (number->integer || whole)
-    column.integers[row] =
-        number->integer ? *number->integer : static_cast<std::int64_t>(number->value);
-  return number->integer || whole;
+  const auto whole = number->integer ? number->integer : wholeOf(number->value);
+  column.integers[row] = whole.value_or(0);
+  if (std::isnan(number->value)) column.setNull(row);
+  return whole || std::isnan(number->value);
+}
+
+void setNull(ColumnData& column, std::size_t row) {
+  column.type == kDouble ? void(column.doubles[row] = 0) : void(column.integers[row] = 0);
+  column.setNull(row);
 }
 
 /// Finishes what `readDecimals` has left of `column`.
-ColumnPtr convertFixed(const io::csv::Decimals& read, const CsvColumn& how,
-                       const NullValue& nullValue, ColumnData column) {
-  const Cells& cells = read.cells;
-  const Buffer<std::uint8_t>& shapes = read.shapes;
-  const unsigned done = nullValue && io::parseNumber(*nullValue, how.decimal)
-                            ? 0
-                            : io::csv::kWhole | io::csv::kFraction;
-  if ((read.found & ~done) == 0) return share(std::move(column));
+void convertRest(const io::csv::Decimals& read, const ColumnReading& how, ColumnData& column) {
+  constexpr unsigned kDone = io::csv::kWhole | io::csv::kFraction;
+  if ((read.found & ~kDone) == 0) return;
+  const Cells cells = read.cells;
+  const std::uint8_t* const shapes = read.shapes.data();
+  const bool hasNullTexts = !how.nulls.empty();
   std::string unescaped;
   // The last text that meant null.
-  std::string marker = nullValue.value_or("");
-  const auto setNull = [&](std::size_t row) {
-    how.type == kDouble ? void(column.doubles[row] = 0) : void(column.integers[row] = 0);
-    column.setNull(row);
-  };
+  std::string marker;
   for (std::size_t row = 0; row < cells.size; ++row) {
-    if ((shapes[row] & done) != 0) continue;
+    if ((shapes[row] & kDone) != 0) continue;
     if (shapes[row] == io::csv::kEmpty) {
       column.setNull(row);
       continue;
     }
     const std::string_view bare = cells.bare(row);
-    if (!marker.empty() && sameText(bare, marker)) {
-      setNull(row);
+    if ((!marker.empty() && sameText(bare, marker)) || (hasNullTexts && isOneOf(bare, how.nulls))) {
+      setNull(column, row);
       continue;
     }
     if (convertPlain(bare, how, row, column)) continue;
-    const std::string_view text = io::trimSpaces(Cell(cells.raw(row), unescaped).text);
-    if (text != nullValue && convertText(text, how, row, column)) continue;
-    if (!text.empty() && text != nullValue && !io::isMissingMarker(text)) {
-      throw io::csv::Fault{static_cast<std::int64_t>(row), std::nullopt,
-                           fmt::format("{} is not of type {}; correct it, name it as the null "
-                                       "value, or read the column as a string",
-                                       inQuotes(text), typeName(how.type))};
+    const std::string_view text =
+        io::trimSpaces(Cell(cells.raw(row), unescaped, cells.quoting).text);
+    const bool isGivenNull = isOneOf(text, how.nulls);
+    if (!isGivenNull && convertText(text, how, row, column)) continue;
+    if (!text.empty() && !isGivenNull && !io::isMissingMarker(text)) {
+      throw io::csv::Fault{
+          static_cast<std::int64_t>(row), std::nullopt,
+          fmt::format("{} is not of type {}; correct it", inQuotes(text), typeName(how.type)),
+          io::csv::Fault::Remedy::kType};
     }
-    if (!nullValue) marker = text;
-    setNull(row);
+    marker = text;
+    setNull(column, row);
   }
-  return share(std::move(column));
+}
+
+/// A number that means null does so in any spelling: "-999.0" as well as "-999".
+void dropNullNumbers(const ColumnReading& how, ColumnData& column) {
+  for (const std::string& text : how.nulls) {
+    auto number = io::parseNumber(text, how.decimal);
+    if (!number) number = io::parseNumber(text);
+    if (!number) continue;
+    const auto whole = number->integer ? number->integer : wholeOf(number->value);
+    for (std::size_t row = 0; row < column.size; ++row) {
+      if (how.type == kDouble ? column.doubles[row] == number->value
+                              : column.integers[row] == whole)
+        setNull(column, row);
+    }
+  }
 }
 
 /// Gives up, returning false, once too many of the cells are different for a dictionary to pay.
@@ -125,7 +144,7 @@ bool findDistinct(const Cells cells, Buffer<std::uint32_t>& codes,
   return true;
 }
 
-ColumnPtr convertStrings(const Cells cells, const NullValue& nullValue) {
+ColumnPtr convertStrings(const Cells cells, const ColumnReading& how) {
   ColumnData column{.type = kString, .size = cells.size};
   Buffer<std::uint32_t> firstRows;
   const bool coded = findDistinct(cells, column.codes, firstRows);
@@ -139,11 +158,14 @@ ColumnPtr convertStrings(const Cells cells, const NullValue& nullValue) {
   texts.reserve(count, bytes);
   Buffer<bool> isNull(count, false);
   bool anyNull = false;
+  const bool keepsPadding = how.keepsPadding;
+  const bool hasNullTexts = !how.nulls.empty();
   std::string unescaped;
   for (std::size_t i = 0; i < count; ++i) {
-    const Cell cell(rawAt(i), unescaped, cells.mayHaveInnerQuotes);
-    if (nullValue ? !cell.quoted && (cell.text.empty() || cell.text == *nullValue)
-                  : cell.text.empty()) {
+    Cell cell(rawAt(i), unescaped, cells.quoting, cells.mayHaveInnerQuotes);
+    if (keepsPadding && !cell.quoted) cell.text = rawAt(i);
+    if (cell.text.empty() ? !cell.quoted || !how.keepsQuotedEmpty
+                          : hasNullTexts && !cell.quoted && isOneOf(cell.text, how.nulls)) {
       anyNull = isNull[i] = true;
       texts.add({});
     } else {
@@ -164,7 +186,7 @@ std::vector<ColumnPtr> convertCells(std::span<const CellsToConvert> columns) {
   std::vector<ColumnData> fixed(columns.size());
   std::vector<io::csv::Decimals> numbers;
   for (std::size_t i = 0; i < columns.size(); ++i) {
-    const auto& [cells, how, nullValue] = columns[i];
+    const auto& [cells, how] = columns[i];
     if (how.type == kString) continue;
     ColumnData& column = fixed[i] = {.type = how.type, .size = cells.size};
     how.type == kDouble ? column.doubles.resize(cells.size) : column.integers.resize(cells.size);
@@ -176,10 +198,10 @@ std::vector<ColumnPtr> convertCells(std::span<const CellsToConvert> columns) {
   std::optional<io::csv::Fault> first;
   auto nextNumbers = numbers.begin();
   for (std::size_t i = 0; i < columns.size(); ++i) {
-    const auto& [cells, how, nullValue] = columns[i];
+    const auto& [cells, how] = columns[i];
     try {
       if (how.type == kString) {
-        converted.push_back(convertStrings(cells, nullValue));
+        converted.push_back(convertStrings(cells, how));
         continue;
       }
       const io::csv::Decimals read =
@@ -188,9 +210,11 @@ std::vector<ColumnPtr> convertCells(std::span<const CellsToConvert> columns) {
                                                   .point = '.',
                                                   .shapes = {cells.size, io::csv::kOther},
                                                   .found = io::csv::kOther};
-      converted.push_back(convertFixed(read, how, nullValue, std::move(fixed[i])));
+      convertRest(read, how, fixed[i]);
+      if (isNumeric(how.type)) dropNullNumbers(how, fixed[i]);
+      converted.push_back(share(std::move(fixed[i])));
     } catch (const io::csv::Fault& fault) {
-      if (!first || fault.line < first->line) first = {fault.line, i, fault.what};
+      if (!first || fault.line < first->line) first = {fault.line, i, fault.what, fault.remedy};
     }
   }
   if (first) throw std::move(*first);

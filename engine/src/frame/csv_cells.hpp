@@ -1,14 +1,13 @@
 #pragma once
 
-#include "frame/csv_types.hpp"
+#include "io/csv/guess/types.hpp"
 
 namespace iskra::detail {
 
 /// Some cells of a chunk, and how to read them.
 struct CellsToConvert {
   io::csv::Cells cells;
-  const CsvColumn& how;
-  const std::optional<std::string>& nullValue;
+  const io::csv::ColumnReading& how;
 };
 
 /// Throws the first `io::csv::Fault`, with a row's number for its line and a position in `columns`

@@ -142,8 +142,7 @@ TEST(Kernels, QuickCellReadersAgreeWithCasts) {
                            .otherwise(F::concat({"as time", lit(" 0:00")}))
                            .cast("timestamp")})
     EXPECT_EQ(data.filter(agrees).count(), 6000) << agrees.name();
-  for (const std::string odd :
-       {"1e", "1e5e5", "e5", "1e999", "01e5", "9223372036854775808", "1e+-5"}) {
+  for (const std::string odd : {"1e", "1e5e5", "e5", "1e999", "9223372036854775808", "1e+-5"}) {
     std::string cells = "x\n";
     for (int i = 0; i < 300; ++i) cells += "1.5e3\n";
     EXPECT_EQ(typesOf(readCsv(sc(), folder.write("odd.csv", cells + odd + '\n'))), "x:string")
@@ -167,8 +166,10 @@ TEST(Kernels, LongDecimalsAreReadAsTheNearestDouble) {
   }
   const TempFolder folder;
   EXPECT_TRUE(readCsv(sc(), folder.write("long.csv", text)).rdd<double>().collect() == expected);
-  for (const std::string odd :
-       {"0.1234567890123x5678", "1.2345678.901234567", "00.1234567890123456"}) {
+  EXPECT_EQ(
+      readCsv(sc(), folder.write("padded.csv", text + "00.1234567890123456\n")).collect().back()[0],
+      Value(0.1234567890123456));
+  for (const std::string odd : {"0.1234567890123x5678", "1.2345678.901234567"}) {
     EXPECT_EQ(typesOf(readCsv(sc(), folder.write("odd.csv", text + odd + '\n'))), "x:string")
         << odd;
   }

@@ -132,7 +132,8 @@ HWY_INLINE Words readLanes(const Group& in, std::size_t i, Word point, DecimalOu
   return shape;
 }
 
-/// Returns whether a cell is longer than one word. Lanes past the last cell repeat it.
+/// Returns whether a cell is longer than one word or, if `Wide`, fills two. Lanes past the last
+/// cell repeat it.
 template <bool Wrapped, bool Wide>
 HWY_NOINLINE bool loadGroup(Cells cells, std::size_t first, std::size_t size, Group& group) {
   Word longest = 0;
@@ -143,7 +144,7 @@ HWY_NOINLINE bool loadGroup(Cells cells, std::size_t first, std::size_t size, Gr
     const char* const end = cell.end();
     group.lengths[i] = static_cast<Word>(end - start);
     group.heads[i] = load<Word>(start);
-    longest |= group.lengths[i] + 7;
+    longest |= group.lengths[i] + (Wide ? 0 : 7);
     if (!Wide) continue;
     group.tails[i] = load<Word>(end - 8);
     group.uppers[i] = load<Word>(end - 16);
@@ -184,14 +185,16 @@ unsigned readRows(Decimals& column, std::size_t first, std::size_t size, Group& 
                           column.doubles != nullptr ? column.doubles + first : nullptr};
   const auto isLong = [&](std::size_t i) { return cells.bare(first + i).size() > 16; };
   if (column.needsScalars || (isLong(0) && isLong(size / 2) && isLong(size - 1))) {
+    column.mayHaveLong = true;
     std::memset(to.shapes, kOther, size);
     return readLongNumbers(cells, first, size, column.point, to);
   }
   column.wide = column.wide ||
                 (column.wrapped ? loadGroup<true, false> : loadGroup<false, false>)(cells, first,
                                                                                     size, group);
-  if (column.wide)
-    (column.wrapped ? loadGroup<true, true> : loadGroup<false, true>)(cells, first, size, group);
+  if (column.wide &&
+      (column.wrapped ? loadGroup<true, true> : loadGroup<false, true>)(cells, first, size, group))
+    column.mayHaveLong = true;
   const unsigned found =
       (column.wide        ? column.fractions ? readGroup<true, true> : readGroup<true, false>
               : column.fractions ? readGroup<false, true>

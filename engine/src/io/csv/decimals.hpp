@@ -19,6 +19,8 @@ struct Decimals {
   /// Each cell's shape, and their union.
   Buffer<std::uint8_t> shapes = Buffer<std::uint8_t>(cells.size);
   unsigned found = 0;
+  /// Unless this is set, no number has 16 characters.
+  bool mayHaveLong = false;
 
   // What its cells have needed so far.
   bool wide = false;

@@ -1,6 +1,7 @@
 #include "io/csv/scanner.hpp"
 
 #include <bit>
+#include <span>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "io/csv/scanner.cpp"
@@ -39,20 +40,30 @@ HWY_INLINE Bits runningParity(Bits bits) {
 #endif
 }
 
+bool isEscaped(std::string_view text, std::size_t at) {
+  const std::size_t other = text.substr(0, at).find_last_not_of('\\');
+  return (at - (other + 1)) % 2 == 1;
+}
+
 /// Tracks which bytes are inside quotes, from block to block.
 class Quoting {
  public:
-  Quoting(std::string_view text, char delimiter) : text_(text), delimiter_(delimiter) {}
+  Quoting(std::string_view text, Syntax syntax)
+      : text_(text),
+        delimiter_(syntax.delimiter),
+        hasEscapes_(syntax.quoting == CsvQuoting::kBackslash) {}
 
   bool inside() const { return inside_ != 0; }
   bool hasInnerQuotes() const { return inner_ != 0; }
+  bool hasTextAfterQuote() const { return hasTextAfterQuote_; }
 
   /// The quote that opened the cell which is open at `end`. Those after it come in pairs.
   std::size_t openingBefore(std::size_t end) const {
     for (;;) {
       const std::size_t last = text_.rfind('"', end - 1);
       end = text_.find_last_not_of('"', last) + 1;
-      if ((last - end) % 2 == 0) return end;
+      const std::size_t first = hasEscapes_ && isEscaped(text_, end) ? end + 1 : end;
+      if ((last + 1 - first) % 2 == 1) return first;
     }
   }
 
@@ -98,16 +109,19 @@ class Quoting {
 
   // Text after the closing quote is harmless, as in `"Big" Joe`, unless the quotes hid a separator:
   // then the opening quote was most likely never closed.
-  bool closesWell(std::size_t after) const {
+  bool closesWell(std::size_t after) {
     std::size_t next = after;
     while (next < text_.size() && isPadding(text_[next])) ++next;
     if (next == text_.size() || isSeparator(text_[next])) return true;
+    hasTextAfterQuote_ = true;
     return std::none_of(text_.begin() + openingBefore(after - 1), text_.begin() + after,
                         [&](char byte) { return isSeparator(byte); });
   }
 
   std::string_view text_;
   char delimiter_;
+  bool hasEscapes_;
+  bool hasTextAfterQuote_ = false;
   Bits inside_ = 0;
   Bits closedLast_ = 0;
   Bits inner_ = 0;
@@ -125,10 +139,25 @@ struct Block {
   Bits parity;
 };
 
+/// Takes the quotes that follow a backslash out of `blocks`, which start at `start`.
+HWY_NOINLINE void dropEscapedQuotes(std::string_view text, std::size_t start,
+                                    std::span<Block> blocks) {
+  for (Block& block : blocks) {
+    const Bits afterBackslash = bitsEqual(text.data() + start - 1, '\\');
+    for (Bits left = block.quotes & afterBackslash; left != 0; left &= left - 1) {
+      if (isEscaped(text, start + static_cast<std::size_t>(std::countr_zero(left))))
+        block.quotes ^= left & (0 - left);
+    }
+    block.parity = runningParity(block.quotes);
+    start += kBlock;
+  }
+}
+
 template <bool Returns, bool Quotes>
-void scanBlocks(std::string_view text, char delimiter, Scan& result) {
+void scanBlocks(std::string_view text, Syntax syntax, Scan& result) {
+  const char delimiter = syntax.delimiter;
   std::uint32_t* out = result.ends.data();
-  Quoting quoting(text, delimiter);
+  Quoting quoting(text, syntax);
   std::size_t breakCount = 0;
   Bits lastReturn = 0;
   Bits lastSeparator = 1;
@@ -156,6 +185,8 @@ void scanBlocks(std::string_view text, char delimiter, Scan& result) {
       last = {last.breaks & valid, last.delimiters & valid, Quotes ? last.separators | ~valid : 0,
               quotes, runningParity(quotes)};
     }
+    if (Quotes && syntax.quoting == CsvQuoting::kBackslash)
+      dropEscapedQuotes(text, start, {run.data(), count});
     for (std::size_t i = 0; Quotes && i < count; ++i) {
       Block& block = run[i];
       const Bits afterSeparator =
@@ -177,7 +208,8 @@ void scanBlocks(std::string_view text, char delimiter, Scan& result) {
   result.ends.truncate(static_cast<std::size_t>(out - result.ends.data()));
   result.breaks = breakCount;
   result.hasQuotedBreaks = quotedBreaks != 0;
-  result.hasInnerQuotes = quoting.hasInnerQuotes();
+  result.hasInnerQuotes = quoting.hasInnerQuotes() || syntax.quoting != CsvQuoting::kDoubled;
+  result.hasTextAfterQuote = quoting.hasTextAfterQuote();
   result.brokenQuote = quoting.broken();
   result.openQuote = quoting.inside() && !quoting.broken()
                          ? std::optional(quoting.openingBefore(text.size()))
@@ -185,7 +217,7 @@ void scanBlocks(std::string_view text, char delimiter, Scan& result) {
 }
 
 // A quick pass first finds what the real one need not look for.
-void scanText(std::string_view text, char delimiter, Scan& result) {
+void scanText(std::string_view text, Syntax syntax, Scan& result) {
   result.ends.clear();
   result.ends.resize(text.size() + kBlock);
   const hn::CappedTag<std::int8_t, kBlock> d;
@@ -202,10 +234,10 @@ void scanText(std::string_view text, char delimiter, Scan& result) {
   for (; i + hn::Lanes(d) <= text.size(); i += hn::Lanes(d)) note(hn::LoadU(d, bytes + i));
   note(hn::IfThenElse(hn::FirstN(d, text.size() - i), hn::LoadU(d, bytes + i), hn::Set(d, 1)));
   result.hasOtherBytes = !hn::AllTrue(d, hn::Eq(least, hn::Set(d, 1)));
-  const bool hasQuotes = !hn::AllFalse(d, quotes);
+  const bool hasQuotes = syntax.quoting != CsvQuoting::kNone && !hn::AllFalse(d, quotes);
   (hn::AllFalse(d, returns) ? hasQuotes ? scanBlocks<false, true> : scanBlocks<false, false>
    : hasQuotes ? scanBlocks<true, true>
-                            : scanBlocks<true, false>)(text, delimiter, result);
+                            : scanBlocks<true, false>)(text, syntax, result);
 }
 
 }  // namespace iskra::io::csv::HWY_NAMESPACE
@@ -216,8 +248,8 @@ namespace iskra::io::csv {
 
 HWY_EXPORT(scanText);
 
-void scan(std::string_view text, char delimiter, Scan& result) {
-  HWY_DYNAMIC_DISPATCH(scanText)(text, delimiter, result);
+void scan(std::string_view text, Syntax syntax, Scan& result) {
+  HWY_DYNAMIC_DISPATCH(scanText)(text, syntax, result);
 }
 
 }  // namespace iskra::io::csv

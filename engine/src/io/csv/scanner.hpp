@@ -3,13 +3,22 @@
 #include <cstdint>
 #include <optional>
 #include <string_view>
+#include <tuple>
 
 #include "iskra/base/buffer.hpp"
+#include "iskra/io/csv_quoting.hpp"
 
 /// The CSV reader's SIMD loops. They read up to `kPadding` bytes before and after their text.
 namespace iskra::io::csv {
 
 inline constexpr std::size_t kPadding = 64;
+
+struct Syntax {
+  char delimiter = ',';
+  CsvQuoting quoting = CsvQuoting::kDoubled;
+
+  static auto fields(auto& self) { return std::tie(self.delimiter, self.quoting); }
+};
 
 struct Scan {
   /// The offsets of the delimiters and line breaks that are outside quotes. CRLF is one, at its CR.
@@ -19,6 +28,8 @@ struct Scan {
   bool hasQuotedBreaks = false;
   /// Unless this is set, quotes only ever start and end a cell.
   bool hasInnerQuotes = false;
+  /// Some text follows a closing quote, as in `"Big" Joe`.
+  bool hasTextAfterQuote = false;
   /// Has bytes past ASCII, or zeros.
   bool hasOtherBytes = false;
   /// The last opening quote, if the text ends before it closes.
@@ -29,7 +40,7 @@ struct Scan {
 
 /// `text` starts at the start of a row. A quote opens a cell only at its start, spaces aside, so a
 /// stray inch mark is just a character.
-void scan(std::string_view text, char delimiter, Scan& result);
+void scan(std::string_view text, Syntax syntax, Scan& result);
 
 /// One column of some rows: cell i is the text from `starts[i * startStride] + 1` up to
 /// `ends[i * endStride]`.
@@ -41,6 +52,7 @@ struct Cells {
   std::size_t endStride;
   std::size_t size;
   bool mayHaveInnerQuotes;
+  CsvQuoting quoting;
 
   /// Offsets wrap around, so that a cell can start at 0.
   std::uint32_t start(std::size_t i) const { return starts[i * startStride] + 1; }

@@ -1,7 +1,9 @@
 #include "io/csv/survey.hpp"
 
-#include <boost/algorithm/string/predicate.hpp>
 #include <ranges>
+
+#include "io/csv/guess/lines.hpp"
+#include "io/csv/guess/totals.hpp"
 
 // A range cannot tell from its own bytes whether it starts inside quotes. So a rank guesses that
 // its first range starts at the next line, and the guess is checked against where the range before
@@ -9,13 +11,21 @@
 namespace iskra::io::csv {
 namespace {
 
-std::optional<std::int64_t> totalLineOf(const RowReader& reader) {
-  std::string unescaped;
-  const std::string_view first = Cell(reader.column(0).raw(reader.rows() - 1), unescaped).text;
-  for (const char* word : {"total", "totals", "total:", "grand total", "sum"}) {
-    if (boost::iequals(first, word)) return reader.lineOf(reader.rows() - 1);
+/// Those of the whole rows, then those of the short ones if there are any.
+using Profiles = std::array<std::vector<Profile>, 2>;
+
+void merge(Profiles& all, const Profiles& more) {
+  for (std::size_t kind = 0; kind < all.size(); ++kind) {
+    all[kind].resize(std::max(all[kind].size(), more[kind].size()));
+    for (std::size_t column = 0; column < more[kind].size(); ++column)
+      all[kind][column].merge(more[kind][column]);
   }
-  return std::nullopt;
+}
+
+void forEachExample(Profiles& profiles, FunctionRef<void(Example&)> use) {
+  for (std::vector<Profile>& columns : profiles) {
+    for (Profile& profile : columns) profile.forEachExample(use);
+  }
 }
 
 class Surveyor {
@@ -29,7 +39,8 @@ class Surveyor {
     }
     firstRanges_.push_back(ranges_.size());
     extents_.resize(ranges_.size());
-    profiles_.resize(ranges_.size());
+    isSure_.resize(ranges_.size());
+    sure_[0].resize(table.names.size());
   }
 
   /// Collective.
@@ -46,26 +57,22 @@ class Surveyor {
 
     std::vector<std::vector<Extent>> byPartition(splits_.partitions.size());
     for (int partition = 0; partition < splits_.layout->size(); ++partition) {
-      for (const std::size_t index : rangesOf(partition))
-        byPartition[static_cast<std::size_t>(partition)].push_back(*extents_[index]);
+      for (const std::size_t index : rangesOf(partition)) {
+        if (byPartition[static_cast<std::size_t>(partition)].emplace_back(*extents_[index]).fault)
+          return byPartition;
+      }
     }
     return byPartition;
   }
 
-  /// Collective, after `settle`. Ranks hold consecutive ranges, so their order is the files'.
-  std::vector<Profile> mergeProfiles() const {
-    std::vector<Profile> own(table_.names.size());
-    for (std::size_t index = 0; index < ranges_.size(); ++index) {
-      for (std::size_t column = 0; column < profiles_[index].size(); ++column) {
-        own[column].merge(profiles_[index][column],
-                          std::pair(ranges_[index].file, extents_[index]->firstLine));
-      }
-    }
-    return job_.mergeOverRanks(call_, std::move(own),
-                               [](std::vector<Profile>& all, const std::vector<Profile>& later) {
-                                 for (std::size_t column = 0; column < all.size(); ++column)
-                                   all[column].merge(later[column]);
-                               });
+  /// Collective, after `settle`.
+  Profiles mergeProfiles() {
+    for (const auto& [index, profiles] : unsure_) merge(sure_, profiles);
+    forEachExample(sure_, [&](Example& example) {
+      example.line += extents_[example.file]->firstLine;
+      example.file = ranges_[example.file].file;
+    });
+    return job_.mergeOverRanks(call_, std::move(sure_), merge);
   }
 
  private:
@@ -82,31 +89,53 @@ class Surveyor {
     return before && !before->fault ? std::optional(before->end) : std::nullopt;
   }
 
+  RowRules rulesFor(std::size_t file) const {
+    RowRules rules = table_.rulesFor(file);
+    rules.setsShortRowsApart = true;
+    if (!table_.options.quoting) {
+      rules.mayBeSeveralRows = [this, file](std::string_view row) {
+        return mayBeSeveralRows(row, table_.dialects[file], table_.nullValues);
+      };
+    }
+    return rules;
+  }
+
   void read(std::size_t index, std::optional<std::uint64_t> begin) {
     const FileRange& range = ranges_[index];
-    std::vector<Profile>& profiles = profiles_[index];
-    profiles.assign(table_.names.size(), {});
+    isSure_[index] =
+        begin && (range.begin <= table_.dialects[range.file].dataOffset || isSure_[index - 1]);
+    unsure_.erase(index);
     if (begin && *begin >= range.end) {
       extents_[index] = Extent{range.file, *begin, *begin};
       return;
     }
-    RowReader reader = table_.open(range.file, begin.value_or(range.begin - 1), range.end);
+    RowReader reader =
+        table_.open(range.file, begin.value_or(range.begin - 1), range.end, rulesFor(range.file));
     if (!begin) reader.skipLine();
     Extent& extent = extents_[index].emplace(Extent{range.file, reader.position()});
-    Profiler profiler(table_.dialects[range.file].delimiter, table_.nullValue);
+    Profiles profiles;
+    Profiler profiler(table_.nullValues);
+    const auto add = [&](const Rows& rows, std::vector<Profile>& columns) {
+      if (rows.size() == 0) return;
+      columns.resize(table_.names.size());
+      profiler.add(rows, interests_, columns);
+      extent.rows += static_cast<std::int64_t>(rows.size());
+    };
     try {
       while (reader.next()) {
-        extent.rows += static_cast<std::int64_t>(reader.rows());
-        extent.totalLine = totalLineOf(reader);
-        profiler.add(reader, interests_, profiles);
+        add(reader.rows(), profiles[0]);
+        add(reader.shortRows(), profiles[1]);
+        extent.totalOffset = findPossibleTotal(reader, table_.names.size());
       }
     } catch (const Fault& fault) {
       extent.fault = fault;
     }
     extent.end = reader.position();
     extent.lines = reader.lines();
-    extent.emptyRows = reader.emptyRows();
+    extent.odd = reader.irregularities();
     job_.counters().rows += extent.rows;
+    forEachExample(profiles, [index](Example& example) { example.file = index; });
+    isSure_[index] ? merge(sure_, profiles) : void(unsure_[index] = std::move(profiles));
   }
 
   void shareExtents() {
@@ -120,7 +149,7 @@ class Surveyor {
       decodeInto(in, extents_[decode<std::size_t>(in)]);
   }
 
-  /// Numbers the lines for as far as each extent starts where it should, and reports a fault there.
+  /// Numbers the lines for as far as each extent starts where it should, or up to a fault.
   bool chained() {
     for (std::size_t index = 0; index < ranges_.size(); ++index) {
       Extent& extent = *extents_[index];
@@ -128,9 +157,7 @@ class Surveyor {
       extent.firstLine = ranges_[index].begin == 0
                              ? table_.dialects[extent.file].dataLine
                              : extents_[index - 1]->firstLine + extents_[index - 1]->lines;
-      if (!extent.fault) continue;
-      extent.fault->line += extent.firstLine;
-      report(*extent.fault, table_.files[extent.file].path, table_.names);
+      if (extent.fault) break;
     }
     return true;
   }
@@ -143,21 +170,40 @@ class Surveyor {
   std::vector<FileRange> ranges_;
   std::vector<std::size_t> firstRanges_;
   std::vector<std::optional<Extent>> extents_;
-  /// Only for this rank's ranges.
-  std::vector<std::vector<Profile>> profiles_;
+  /// Whether this rank has read every range from the start of a file up to this one.
+  std::vector<bool> isSure_;
+  /// Of this rank's ranges: those together, and the others by index, as they may be read again.
+  /// Until the lines are numbered, an example has its range for its file.
+  Profiles sure_;
+  std::map<std::size_t, Profiles> unsure_;
 };
 
 }  // namespace
 
-Survey::Survey(const Context& context, const Table& table, const std::vector<Interest>& interests,
-               int numPartitions) {
+Survey::Survey(const Context& context, const Table& table, const std::vector<Interest>& interests) {
   const FileSplits splits(
-      context.job(), table.files, numPartitions,
-      {.wholeFiles = !table.encoding.empty(), .smallestBytes = table.names.size() * 2048});
+      context.job(), table.files, table.options.numPartitions,
+      {.wholeFiles = !table.options.encoding.empty(), .smallestBytes = table.names.size() * 2048});
   Surveyor surveyor(context.job(), table, interests, splits);
   layout = splits.layout;
   extents = surveyor.settle();
-  profiles = surveyor.mergeProfiles();
+  if (const Extent& last = *allExtents().back(); last.fault) {
+    Fault fault = *last.fault;
+    fault.line += last.firstLine;
+    error = table.explain(last.file, fault);
+    return;
+  }
+  Profiles merged = surveyor.mergeProfiles();
+  profiles = std::move(merged[0]);
+  shortProfiles = std::move(merged[1]);
+}
+
+std::vector<const Extent*> Survey::allExtents() const {
+  std::vector<const Extent*> all;
+  for (const std::vector<Extent>& partition : extents) {
+    for (const Extent& extent : partition) all.push_back(&extent);
+  }
+  return all;
 }
 
 }  // namespace iskra::io::csv

@@ -72,8 +72,7 @@ class Transcoder final : public ByteSource {
 
 std::unique_ptr<ByteSource> openText(const InputFile& file, const std::string& encoding,
                                      std::uint64_t offset) {
-  if (encoding.empty() && file.compression() == Compression::kNone)
-    return ByteSource::open(file, offset);
+  if (encoding.empty() && file.packing == Packing::kPlain) return ByteSource::open(file, offset);
   auto source =
       encoding.empty() ? ByteSource::open(file, 0) : std::make_unique<Transcoder>(file, encoding);
   for (Bytes skipped(kBatchBytes); offset > 0;) {
@@ -93,16 +92,24 @@ std::int64_t countLineBreaks(std::string_view text) {
   return count;
 }
 
-void Cell::readAny(std::string& unescaped) {
+void Cell::readAny(std::string& unescaped, CsvQuoting quoting) {
   text = trimSpaces(text);
-  if (text.size() < 2 || text.front() != '"' || text.back() != '"') return;
+  if (text.size() < 2 || text.front() != '"' || text.back() != '"' || quoting == CsvQuoting::kNone)
+    return;
   const std::string_view inner = text.substr(1, text.size() - 2);
-  if (inner.find('"') != std::string_view::npos) {
+  const char escape = quoting == CsvQuoting::kBackslash ? '\\' : '"';
+  if (inner.find('"') != std::string_view::npos ||
+      (escape != '"' && inner.find(escape) != std::string_view::npos)) {
     unescaped.clear();
     for (std::size_t i = 0; i < inner.size(); ++i) {
+      if (inner[i] == '"' || inner[i] == escape) {
+        const bool escapes =
+            i + 1 < inner.size() && (inner[i + 1] == '"' || inner[i + 1] == inner[i]);
+        // With a lone quote inside, the outer ones do not enclose the cell.
+        if (!escapes && inner[i] == '"') return;
+        i += escapes ? 1 : 0;
+      }
       unescaped += inner[i];
-      // With a lone quote inside, the outer ones do not enclose the cell.
-      if (inner[i] == '"' && (++i == inner.size() || inner[i] != '"')) return;
     }
     text = unescaped;
   } else {
