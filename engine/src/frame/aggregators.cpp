@@ -123,6 +123,10 @@ class StateAggregator : public Aggregator {
 
   void add(RowNumbers groups, const ColumnData& values) override {
     if (!values.flags.empty()) return add(groups, withWords(values));
+    if constexpr (std::is_same_v<State, Variance>) {
+      constexpr std::size_t kShortestRun = 32;
+      if (states_.size() * kShortestRun <= groups.size()) return addInRuns(groups, values);
+    }
     const bool isLarge = states_.size() > kCachedGroups;
     const auto addRow = [&, states = states_.data(), groups, isLarge](std::size_t row) {
       if (const std::size_t ahead = row + KeyIndex::kAhead; isLarge && ahead < groups.size()) {
@@ -167,6 +171,36 @@ class StateAggregator : public Aggregator {
  protected:
   DataType result_;
   Buffer<State> states_;
+
+ private:
+  /// Sets each group's values side by side, since exact squares add up far faster in an array.
+  void addInRuns(RowNumbers groups, const ColumnData& values) {
+    constexpr std::size_t kRun = 256;
+    // Runs that started a power of two apart would share cache sets.
+    constexpr std::size_t kStride = kRun + 8;
+    Buffer<double> runs(states_.size() * kStride);
+    Buffer<std::uint32_t> sizes(states_.size(), 0);
+    const auto flush = [&](std::size_t group) {
+      const std::uint32_t size = std::exchange(sizes[group], 0);
+      // Zeros fill the last vector, and count as those of nulls do.
+      const std::size_t padded = (size + 7) / 8 * 8;
+      double* const run = &runs[group * kStride];
+      std::fill_n(run + size, 8, 0.0);
+      states_[group].addAll({run, padded}, size);
+    };
+    const auto addRow = [&, all = runs.data(), counts = sizes.data(),
+                         in = values.doubles.data()](std::size_t row) {
+      const std::uint32_t group = groups[row];
+      all[group * kStride + counts[group]] = in[row];
+      if (++counts[group] == kRun) flush(group);
+    };
+    if (values.hasNulls()) {
+      forEachRow(presentRows(values), addRow);
+    } else {
+      for (std::size_t row = 0; row < groups.size(); ++row) addRow(row);
+    }
+    for (std::size_t group = 0; group < states_.size(); ++group) flush(group);
+  }
 };
 
 /// A state travels as its words.
