@@ -72,7 +72,7 @@ Job::Job(Communicator comm, const Settings& settings)
   agreeOnInstructionSet(*this);
   if (!settings.checkpoints.empty()) recovery_->open(settings.checkpoints);
   if (rank() == 0 && errorsGoToTerminal()) monitor_->bar.emplace();
-  if (!settings.profile.empty()) monitor_->trace.emplace(settings.profile);
+  if (!settings.profile.empty()) monitor_->trace.emplace(settings.profile, rank() == 0);
 }
 
 Job::~Job() = default;

@@ -6,6 +6,21 @@
 
 namespace iskra::detail {
 
+namespace {
+
+constexpr std::string_view kMarker = R"({"otherData":{"generator":"Iskra"},)";
+
+}  // namespace
+
+Trace::Trace(std::string path, bool writes) : path_(std::move(path)) {
+  if (writes) checkPath();
+}
+
+void Trace::checkPath() const {
+  if (std::getenv("ISKRA_OVERWRITE_PROFILE") == nullptr)
+    checkReplaceable(path_, kMarker, "a profile", "set ISKRA_PROFILE to another path");
+}
+
 double Trace::microseconds() const {
   return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - origin_)
       .count();
@@ -46,7 +61,9 @@ void Trace::write(Job& job) const {
   const Gathered all = job.comm().gatherToRoot(call, asBytes(events));
   job.runLocal(call, [&] {
     if (job.rank() != 0) return;
-    writeFileAtomically(path_, fmt::format("{{\"traceEvents\":[\n{}\n]}}\n", asText(all.bytes)));
+    checkPath();
+    writeFileAtomically(path_,
+                        fmt::format("{}\"traceEvents\":[\n{}\n]}}\n", kMarker, asText(all.bytes)));
   });
 }
 

@@ -11,7 +11,8 @@ namespace iskra::detail {
 /// The stages of one rank, for a file in Chrome's trace format, which Perfetto opens.
 class Trace {
  public:
-  explicit Trace(std::string path) : path_(std::move(path)) {}
+  /// The rank that `writes` throws `Error` if the trace would replace a file of another kind.
+  Trace(std::string path, bool writes);
 
   double microseconds() const;
   void record(const std::string& name, double start, const Metrics& before, const Metrics& after);
@@ -20,6 +21,8 @@ class Trace {
   void write(Job& job) const;
 
  private:
+  void checkPath() const;
+
   struct Stage {
     std::string name;
     double start;
