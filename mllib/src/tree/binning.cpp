@@ -110,7 +110,7 @@ std::vector<double> chooseThresholds(std::span<const double> nonZeros, std::int6
 }
 
 std::vector<FeatureBins> findBins(const Instances& data, const std::map<int, int>& categories,
-                                  int maxBins, bool allowMissing) {
+                                  int maxBins, bool allowMissing, int maxCategories) {
   std::vector<FeatureBins> features(static_cast<std::size_t>(data.features),
                                     {.hasMissing = allowMissing});
   for (const auto& [feature, count] : categories) {
@@ -120,7 +120,7 @@ std::vector<FeatureBins> findBins(const Instances& data, const std::map<int, int
           "and at least 1 category",
           feature, count, data.features - 1);
     }
-    if (count > maxBins) {
+    if (count > std::max(maxBins, maxCategories)) {
       fail("{} has {} categories, but maxBins is {}; raise maxBins to {}",
            data.featureName(static_cast<std::size_t>(feature)), count, maxBins, count);
     }

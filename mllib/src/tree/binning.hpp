@@ -42,8 +42,8 @@ struct FeatureBins {
 std::vector<double> chooseThresholds(std::span<const double> nonZeros, std::int64_t rows, int bins);
 
 /// Collective. `categories` is by feature. Thresholds come from all rows of a small input, and from
-/// a sample of a large one.
+/// a sample of a large one. A feature may have `maxCategories` categories, or `maxBins`.
 std::vector<FeatureBins> findBins(const Instances& data, const std::map<int, int>& categories,
-                                  int maxBins, bool allowMissing = false);
+                                  int maxBins, bool allowMissing = false, int maxCategories = 0);
 
 }  // namespace iskra::ml

@@ -14,6 +14,10 @@ void declareTree(auto& options, Params& params) {
       .between(0, kMaxTreeDepth);
   params.add("maxBins", &options.maxBins, "the most ranges or categories of a feature")
       .between(2, kMaxBins);
+  params
+      .add("maxCategories", &options.maxCategories,
+           "the most categories of a feature, if that is to be more than maxBins")
+      .between(0, kMaxBins);
   params.add("minInstancesPerNode", &options.minInstancesPerNode, "the fewest rows in a leaf")
       .atLeast(1);
   params.add("minInfoGain", &options.minInfoGain, "the least gain of a split").atLeast(0);
@@ -54,10 +58,10 @@ std::size_t featuresPerNode(const std::string& strategy, int features, std::stri
 
 /// Training data, binned.
 struct Prepared {
-  Prepared(const DataFrame& data, Task task, const InstanceColumns& columns, int maxBins)
+  Prepared(const DataFrame& data, Task task, const InstanceColumns& columns, const auto& options)
       : instances(Instances::of(data, columns)),
-        rows(instances,
-             findBins(instances, categoriesOf(instances), maxBins, columns.allowMissing)) {
+        rows(instances, findBins(instances, categoriesOf(instances), options.maxBins,
+                                 columns.allowMissing, options.maxCategories)) {
     if (task == Task::kRegression) return;
     const std::vector<double> weights = weighClasses(rows, instances);
     checkClasses(weights, instances);
@@ -128,7 +132,8 @@ TreeModel fitTrees(const DataFrame& data, Task task, const DecisionTreeOptions& 
                                       .minInstancesPerNode = options.minInstancesPerNode,
                                       .minInfoGain = options.minInfoGain,
                                       .impurity = options.impurity,
-                                      .bootstrap = false});
+                                      .bootstrap = false,
+                                      .maxCategories = options.maxCategories});
 }
 
 TreeModel fitTrees(const DataFrame& data, Task task, const RandomForestOptions& options) {
@@ -137,7 +142,7 @@ TreeModel fitTrees(const DataFrame& data, Task task, const RandomForestOptions& 
     fail("impurity is {}; a classifier takes gini or entropy, and a regressor variance",
          options.impurity);
   }
-  const Prepared prepared(data, task, columnsOf(options), options.maxBins);
+  const Prepared prepared(data, task, columnsOf(options), options);
   const std::size_t subset =
       featuresPerNode(options.featureSubsetStrategy, prepared.instances.features,
                       options.numTrees == 1 ? "all"
@@ -164,7 +169,7 @@ TreeModel fitTrees(const DataFrame& data, Task task, const GBTOptions& options) 
   InstanceColumns columns = columnsOf(options);
   columns.heldOut = options.validationIndicatorCol;
   columns.allowMissing = newton;
-  const Prepared prepared(data, task, columns, options.maxBins);
+  const Prepared prepared(data, task, columns, options);
   if (prepared.classes > 2 && !newton) {
     fail("the label {} has {} classes, but Spark's boosting takes 2; set boosting to newton",
          inQuotes(options.labelCol), prepared.classes);

@@ -55,6 +55,7 @@ struct DecisionTreeOptions {
   int minInstancesPerNode = 1;
   double minInfoGain = 0;
   std::string impurity = "auto";
+  int maxCategories = 0;
 
   void declare(Params& params);
 };
@@ -74,6 +75,7 @@ struct RandomForestOptions {
   double subsamplingRate = 1;
   bool bootstrap = true;
   std::uint64_t seed = kDefaultSeed;
+  int maxCategories = 0;
 
   void declare(Params& params);
 };
@@ -98,6 +100,7 @@ struct GBTOptions {
   double validationTol = 0.01;
   int patience = 1;
   std::uint64_t seed = kDefaultSeed;
+  int maxCategories = 0;
 
   void declare(Params& params);
 };
