@@ -43,7 +43,7 @@ TEST(SavedModels, DamageIsNamed) {
   EXPECT_ERROR(load(replaced(good, "\"data\":\"", "\"data\":\"AAAA")), "bad.json", "edited");
   EXPECT_ERROR(load(good.substr(0, good.rfind(":\"") + 2) + "}\n"), "bad.json", "damaged");
   EXPECT_NO_THROW(load(nlohmann::json::parse(good).dump(2)));
-  EXPECT_ERROR(load(replaced(good, "\"version\":2", "\"version\":3")), "version '3'", "upgrade");
+  EXPECT_ERROR(load(replaced(good, "\"version\":3", "\"version\":4")), "version '4'", "upgrade");
   EXPECT_ERROR(LinearRegressionModel::load(sc(), folder / "good.json"),
                "holds a \"DecisionTreeModel\"");
   EXPECT_ERROR(DecisionTreeModel::load(sc(), folder / "absent.json"), "absent.json",

@@ -73,6 +73,8 @@ void StringIndexerOptions::declare(Params& params) {
       .add("maxCategories", &maxCategories,
            "index only this many values, and count the rest as unseen; 0 for all")
       .atLeast(0);
+  params.add("minFrequency", &minFrequency, "count the values of fewer rows than this as unseen")
+      .atLeast(1);
 }
 
 StringIndexerModel StringIndexer::fit(const DataFrame& data) const {
@@ -80,11 +82,12 @@ StringIndexerModel StringIndexer::fit(const DataFrame& data) const {
   const Column first = order.starts_with("frequency") ? col("count") : col("value");
   std::vector<Names> labels;
   for (const auto& [input, output] : columnPairs(options())) {
-    DataFrame values = data.select({col(input).cast(DataType::kString).alias("value")})
-                           .groupBy("value")
-                           .count()
-                           .dropna()
-                           .orderBy({order.ends_with("Desc") ? first.desc() : first, "value"});
+    DataFrame values =
+        data.select({col(input).cast(DataType::kString).alias("value")})
+            .groupBy("value")
+            .count()
+            .filter(col("value").isNotNull() && col("count") >= options().minFrequency)
+            .orderBy({order.ends_with("Desc") ? first.desc() : first, "value"});
     if (options().maxCategories > 0) values = values.limit(options().maxCategories);
     Names& names = labels.emplace_back();
     for (const Row& row : values.collect()) names.push_back(row[0].as<std::string>());

@@ -1,7 +1,6 @@
 #include "persistence/model_file.hpp"
 
-#include <filesystem>
-
+#include "iskra/ml/pipeline.hpp"
 #include "iskra/store/atomic_output.hpp"
 #include "persistence/base64.hpp"
 
@@ -9,7 +8,7 @@ namespace iskra::ml {
 namespace {
 
 constexpr std::string_view kFormat = "iskra-model";
-constexpr int kVersion = 2;
+constexpr int kVersion = 3;
 
 // The JSON library is slow on long strings, so all data stands on the last line, where it can be
 // written and cut out directly. In the model, each piece is replaced by its length.
@@ -25,17 +24,6 @@ void forEachPiece(Json& json, FunctionRef<void(Json&)> use) {
 
 std::string checksumOf(std::string model, std::string_view data) {
   return fmt::format("{:016x}", hashBytes(asBytes(model.append(data))));
-}
-
-void checkReplaceable(const std::string& path) {
-  std::error_code ignored;
-  if (!std::filesystem::is_regular_file(path, ignored)) return;
-  std::string start(64, '\0');
-  const std::size_t size = File::open(path).readSome(0, std::as_writable_bytes(std::span(start)));
-  if (size > 0 && start.find(kFormat) == std::string::npos) {
-    fail("{} exists and is not a model, so it is not overwritten; choose another path",
-         printable(path));
-  }
 }
 
 // Printing or comparing JSON recurses, so depth has to be bounded before either.
@@ -56,9 +44,9 @@ Json parseShallow(const std::string& text) {
 }  // namespace
 
 void saveModel(const Context& context, const std::string& path, std::string_view kind,
-               FunctionRef<Json()> describe) {
+               FunctionRef<Json()> describe, bool overwrite) {
   context.onRoot([&] {
-    checkReplaceable(path);
+    if (!overwrite) checkReplaceable(path, kModelMarker, "a model");
     Json model = describe();
     std::string data;
     forEachPiece(model, [&](Json& piece) {
@@ -83,7 +71,7 @@ void parseModel(const std::string& path, const std::string& text, std::string_vi
   if (!file.is_object() || file["format"] != kFormat) {
     fail("{} is not an Iskra model, or is truncated; restore it or save the model again", name);
   }
-  if (file["version"] != 1 && file["version"] != kVersion) {
+  if (!file["version"].is_number_integer() || file["version"] < 1 || file["version"] > kVersion) {
     fail("{} has model format version {}, but this Iskra reads up to version {}; upgrade Iskra",
          name, inQuotes(file["version"].dump()), kVersion);
   }

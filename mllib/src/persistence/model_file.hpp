@@ -10,9 +10,9 @@ namespace iskra::ml {
 
 using Json = nlohmann::json;
 
-/// Collective. Only rank 0 calls `describe`.
+/// Collective. Only rank 0 calls `describe`. Unless `overwrite`, it replaces only an earlier model.
 void saveModel(const Context& context, const std::string& path, std::string_view kind,
-               FunctionRef<Json()> describe);
+               FunctionRef<Json()> describe, bool overwrite = false);
 
 /// Checks the envelope of `text`, which came from `path`, and passes the model to `read`. Whatever
 /// is wrong, there or in `read`, becomes an `Error` that names the file.

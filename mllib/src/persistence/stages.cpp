@@ -70,12 +70,13 @@ void PipelineModel::saveState(Json& state) const {
   }
 }
 
-void PipelineModel::save(const Context& context, const std::string& path) const {
-  saveModel(context, path, kKind, [&] {
+void PipelineModel::save(const Context& context, const std::string& path, bool overwrite) const {
+  const auto describe = [&] {
     Json state;
     saveState(state);
     return state;
-  });
+  };
+  saveModel(context, path, kKind, describe, overwrite);
 }
 
 PipelineModel PipelineModel::load(const Context& context, const std::string& path) {

@@ -13,6 +13,7 @@ struct StringIndexerOptions {
   std::string handleInvalid = "error";
   std::string stringOrderType = "frequencyDesc";
   int maxCategories = 0;
+  int minFrequency = 1;
 
   void declare(Params& params);
 };

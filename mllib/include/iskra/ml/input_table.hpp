@@ -1,5 +1,6 @@
 #pragma once
 
+#include "iskra/frame/csv.hpp"
 #include "iskra/ml/stage.hpp"
 
 namespace iskra::ml {
@@ -10,12 +11,24 @@ struct InputTableOptions {
   std::string labelCol{};
   std::string labelType{};
   std::uint64_t trainingRows = 0;
+  std::string infinity = "missing";
+
+  // The table's `CsvNotation`.
+  Names nullValues{};
+  Names textNulls{};
+  std::string decimal{};
+  Names dateCols{};
+  Names dateOrders{};
+  std::vector<double> firstYears{};
+
+  CsvNotation notation() const;
+  void setNotation(const CsvNotation& notation);
 
   void declare(Params& params);
 };
 
 /// The first stage of a model that `iskra train` makes. It records the table that the model
-/// expects, and turns its dates and times into numbers.
+/// expects and how it was written, and turns its dates, times and infinities into finite numbers.
 class InputTable final : public WithOptions<Transformer, InputTableOptions> {
  public:
   explicit InputTable(InputTableOptions options);

@@ -4,6 +4,9 @@
 
 namespace iskra::ml {
 
+/// Every saved model has this near its start.
+inline constexpr std::string_view kModelMarker = R"("iskra-model")";
+
 /// Transformers, one after another.
 class PipelineModel final : public Transformer {
  public:
@@ -39,8 +42,9 @@ class PipelineModel final : public Transformer {
     fail("the pipeline has no stage of type {}", Codec<T>::name());
   }
 
-  /// Collective: rank 0 writes one JSON file in one step. It replaces only an earlier model.
-  void save(const Context& context, const std::string& path) const;
+  /// Collective: rank 0 writes one JSON file in one step. Unless `overwrite`, it replaces only an
+  /// earlier model.
+  void save(const Context& context, const std::string& path, bool overwrite = false) const;
   /// Collective: rank 0 reads the file. Throws `Error` if it is damaged or from a later version.
   static PipelineModel load(const Context& context, const std::string& path);
   /// Local, and needs no MPI.
