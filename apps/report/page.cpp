@@ -132,11 +132,11 @@ void Page::charts(const std::vector<std::string>& figures) {
 
 std::string Page::html() const {
   return fmt::format(
-      "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
+      "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n{3}\n"
       "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
       "<title>{0}</title>\n<style>{1}</style>\n</head>\n<body>\n<h1>{0}</h1>\n{2}</body>\n</"
       "html>\n",
-      escape(title_), kStyle, body_);
+      escape(title_), kStyle, body_, kPageMarker);
 }
 
 }  // namespace iskra::report

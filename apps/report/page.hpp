@@ -28,6 +28,9 @@ Table summaryTable(const std::vector<ColumnSummary>& columns);
 /// A table in aligned columns, for a terminal.
 std::string toText(const Table& table);
 
+/// Every page has this near its start.
+inline constexpr std::string_view kPageMarker = R"(<meta name="generator" content="Iskra">)";
+
 /// One self-contained HTML page. Everything passed as text stays text.
 class Page {
  public:

@@ -9,11 +9,19 @@ namespace iskra::apps {
 namespace {
 namespace fs = std::filesystem;
 
+constexpr std::string_view kResultsMarker = R"("generator": "Iskra")";
+
 /// Collects a run's files in a hidden folder, and moves them into place once all are there. If the
 /// run fails, nothing is left, not even a folder that was made for it.
 class OutputFolder {
  public:
-  explicit OutputFolder(const std::string& folder) : folder_(folder) {
+  OutputFolder(const std::string& folder, bool overwrite) : folder_(folder) {
+    if (!overwrite) {
+      constexpr std::string_view kAdvice = "choose another --out, or use --overwrite";
+      checkReplaceable(folder_ / "results.json", kResultsMarker, "a workflow's results", kAdvice);
+      checkReplaceable(folder_ / "report.html", report::kPageMarker, "a report of Iskra's",
+                       kAdvice);
+    }
     std::error_code error;
     for (fs::path path = folder_; !path.empty() && !fs::exists(path, error);
          path = path.parent_path()) {
@@ -34,6 +42,14 @@ class OutputFolder {
 
   const std::string& drafts() const { return drafts_.value().draft(); }
 
+  /// Is as private as the file that it will replace.
+  void add(const std::string& name, std::string_view content) const {
+    File file =
+        File::create(drafts() + '/' + name, printable((folder_ / name).native()), folder_ / name);
+    file.append(asBytes(content));
+    file.sync();
+  }
+
   void publish(const std::string& input) const {
     const std::vector<fs::path> files(fs::directory_iterator(drafts()), {});
     for (const fs::path& file : files) {
@@ -45,6 +61,7 @@ class OutputFolder {
       }
     }
     for (const fs::path& file : files) fs::rename(file, folder_ / file.filename());
+    syncFolder(folder_);
   }
 
  private:
@@ -57,6 +74,7 @@ void runOnRanks(const Context& sc, int argc, char** argv, const Workflow& workfl
   Arguments arguments;
   std::string out = "out/" + workflow.name;
   std::string split = "random";
+  bool overwrite = false;
   CLI::App app(workflow.title + ". Writes results.json and report.html.", workflow.name);
   const CLI::Option* file =
       app.add_option("FILE", arguments.file, workflow.input + "; by default a synthetic sample");
@@ -65,17 +83,19 @@ void runOnRanks(const Context& sc, int argc, char** argv, const Workflow& workfl
       ->check(CLI::IsMember({"random", "modulo"}))
       ->capture_default_str();
   app.add_option("--seed", arguments.seed, "The seed of the random split")->capture_default_str();
+  app.add_flag("--overwrite", overwrite,
+               "Replace files in that folder even if Iskra did not write them");
   if (!parseCommandLine(sc, app, argc, argv)) return;
   arguments.modulo = split == "modulo";
   arguments.synthetic = file->empty();
 
   std::optional<OutputFolder> output;
-  sc.onRoot([&] { arguments.drafts = output.emplace(out).drafts(); });
+  sc.onRoot([&] { arguments.drafts = output.emplace(out, overwrite).drafts(); });
   // Not as a result of `onRoot`: checkpoints would then be tied to its random name.
   arguments.drafts = sc.job().fromRoot({"the folder of drafts"}, arguments.drafts);
   if (arguments.synthetic) {
     arguments.file = arguments.drafts + "/synthetic_sample.csv";
-    sc.onRoot([&] { writeFileAtomically(arguments.file, workflow.sample()); });
+    sc.onRoot([&] { output->add("synthetic_sample.csv", workflow.sample()); });
   }
   Json results = workflow.compute(sc, arguments);
   results["synthetic"] = arguments.synthetic;
@@ -89,8 +109,9 @@ void runOnRanks(const Context& sc, int argc, char** argv, const Workflow& workfl
                       workflow.input));
     }
     workflow.present(results, narrator);
-    writeFileAtomically(arguments.drafts + "/results.json", results.dump(1) + '\n');
-    writeFileAtomically(arguments.drafts + "/report.html", narrator.page().html());
+    output->add("results.json",
+                fmt::format("{{\n {},{}\n", kResultsMarker, results.dump(1).substr(1)));
+    output->add("report.html", narrator.page().html());
     output.value().publish(arguments.file);
     fmt::print("{}\nWrote results.json and report.html to {}\n", narrator.text(), printable(out));
   });
