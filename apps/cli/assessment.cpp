@@ -139,11 +139,13 @@ std::string resultJson(std::int64_t trainingRows, const Assessment& assessment,
          '\n';
 }
 
-DataFrame readFor(const Context& context, const ml::InputTable& table, const Names& files,
+DataFrame readFor(const Context& context, const ml::InputTableOptions& table, const Names& files,
                   CsvOptions options, bool withLabel) {
   options.inferSchema = false;
-  for (const Field& field : table.schema()) options.types[field.name] = field.type;
-  if (withLabel) options.types[table.options().labelCol] = parseTypeName(table.options().labelType);
+  options.notation = table.notation();
+  for (std::size_t i = 0; i < table.inputCols.size(); ++i)
+    options.types[table.inputCols[i]] = parseTypeName(table.inputTypes[i]);
+  if (withLabel) options.types[table.labelCol] = parseTypeName(table.labelType);
   return readCsvFiles(context, files, options);
 }
 

@@ -51,7 +51,7 @@ std::string resultJson(std::int64_t trainingRows, const Assessment& assessment,
                        const Stopwatch& watch);
 
 /// Collective: files read as `table` expects them; the label only if `withLabel`.
-DataFrame readFor(const Context& context, const ml::InputTable& table, const Names& files,
+DataFrame readFor(const Context& context, const ml::InputTableOptions& table, const Names& files,
                   CsvOptions options, bool withLabel);
 
 /// Collective. Throws `Error` unless `iskra train` made the model.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "input.hpp"
+#include "outputs.hpp"
 
 namespace iskra::cli {
 
@@ -17,10 +18,15 @@ class Command {
   /// The least input that is worth the tenth of a second that starting more ranks takes.
   virtual std::uint64_t bytesPerRank() const { return std::uint64_t{64} << 20; }
 
+  /// All files, folders and patterns that it reads.
+  virtual Names inputs() const { return input_.files(); }
+
   const Input& input() const { return input_; }
+  const Outputs& outputs() const { return outputs_; }
 
  protected:
   Input input_;
+  Outputs outputs_;
 };
 
 std::unique_ptr<Command> describeCommand();

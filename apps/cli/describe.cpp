@@ -32,7 +32,7 @@ class Describe final : public Command {
   }
 
   void run(const Context& context) const override {
-    const std::vector<ColumnSummary> summaries = input_.read(context).summarize();
+    const std::vector<ColumnSummary> summaries = input_.read(context).data.summarize();
     if (!context.isRoot()) return;
     const std::int64_t rows = summaries.front().count + summaries.front().nulls;
     fmt::print("{}", json_ ? asJson(rows, summaries)

@@ -1,14 +1,26 @@
 #include "input.hpp"
 
-#include <filesystem>
-
-#include "iskra/io/input_files.hpp"
-#include "iskra/store/atomic_output.hpp"
-
 namespace iskra::cli {
+namespace {
+
+constexpr CsvOptionNames kOptionNames{.header = "--header",
+                                      .noHeader = "--no-header",
+                                      .delimiter = "--delimiter",
+                                      .skipRows = "--skip-rows",
+                                      .encoding = "--encoding",
+                                      .nullValue = "--null",
+                                      .decimal = "--decimal",
+                                      .dayFirst = "--day-first",
+                                      .monthFirst = "--month-first",
+                                      .types = "--type",
+                                      .doubledQuotes = "--quoting doubled",
+                                      .noQuotes = "--quoting none",
+                                      .keepAllRows = "--keep-all-rows"};
+
+}  // namespace
 
 void Input::addOptionsTo(CLI::App& command) {
-  command.add_option("FILE", files_, "CSV files, folders or patterns; may be .gz or .zst")
+  command.add_option("FILE", files_, "CSV files, folders or patterns; may be compressed")
       ->required();
   const auto add = [&](const std::string& name, auto&& target, const std::string& description) {
     return command.add_option(name, target, description)->group("Reading files");
@@ -30,36 +42,27 @@ void Input::addOptionsTo(CLI::App& command) {
   add("--type", types_, "A column's type: integer, double, boolean, date, timestamp or string")
       ->type_name("COL=TYPE")
       ->allow_extra_args(false);
+  add("--quoting", quoting_,
+      "A quote inside a quoted cell is doubled or follows a backslash; or no cell is quoted")
+      ->check(CLI::IsMember({"doubled", "backslash", "none"}));
+  command
+      .add_flag("--keep-all-rows", options_.keepAllRows,
+                "Read comments, a row of units and a row of totals as data")
+      ->group("Reading files");
   addFlag("--header", options_.header, true, "The first row is names, even if it looks like data");
   addFlag("--no-header", options_.header, false, "The first row is data");
   addFlag("--day-first", options_.dayFirst, true, "01/02/2024 is in February");
   addFlag("--month-first", options_.dayFirst, false, "01/02/2024 is in January");
 }
 
-void Input::checkOutput(const Context& context, const std::string& path,
-                        const Names& others) const {
-  context.onRoot([&] {
-    namespace fs = std::filesystem;
-    Names taken = others;
-    for (const std::string& pattern : files_) {
-      for (const io::InputFile& file : io::listFiles(pattern)) taken.push_back(file.path);
-    }
-    for (const std::string& other : taken) {
-      std::error_code absent;
-      if (other.empty() ||
-          (!fs::equivalent(path, other, absent) &&
-           fs::absolute(path).lexically_normal() != fs::absolute(other).lexically_normal()))
-        continue;
-      fail("{} would be overwritten, but this command also uses it; choose another path",
-           printable(path));
-    }
-    // Better to learn now than after the work.
-    AtomicOutput(path).create();
-  });
-}
-
 CsvOptions Input::options() const {
   CsvOptions options = options_;
+  options.optionNames = kOptionNames;
+  if (!quoting_.empty()) {
+    options.quoting = quoting_ == "doubled" ? CsvQuoting::kDoubled
+                      : quoting_ == "none"  ? CsvQuoting::kNone
+                                            : CsvQuoting::kBackslash;
+  }
   if (delimiter_ == "tab" || delimiter_ == "\\t") {
     options.delimiter = '\t';
   } else if (!delimiter_.empty()) {

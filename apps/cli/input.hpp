@@ -16,17 +16,15 @@ class Input {
 
   /// Throws `Error` for an option that makes no sense.
   CsvOptions options() const;
-  /// Collective: throws `Error` unless `path` can be written, and is none of the inputs or
-  /// `others`.
-  void checkOutput(const Context& context, const std::string& path, const Names& others) const;
   /// Collective.
-  DataFrame read(const Context& context) const { return readCsvFiles(context, files_, options()); }
+  CsvTable read(const Context& context) const { return readCsvTable(context, files_, options()); }
 
  private:
   Names files_;
   int ranks_ = 0;
   CsvOptions options_;
   std::string delimiter_;
+  std::string quoting_;
   Names types_;
 };
 

@@ -1,7 +1,7 @@
 #include <csignal>
 
 #include "commands.hpp"
-#include "iskra/store/atomic_output.hpp"
+#include "iskra/base/standard_output.hpp"
 #include "launch/keeper.hpp"
 #include "launcher.hpp"
 
@@ -54,7 +54,9 @@ int dispatch(int argc, char** argv) {
   try {
     app.parse(words);
   } catch (const CLI::Success& request) {
-    return launch::launchedRank().value_or(0) == 0 ? app.exit(request) : 0;
+    if (launch::launchedRank().value_or(0) == 0) app.exit(request);
+    flushStandardOutput();
+    return 0;
   } catch (const CLI::ParseError& error) {
     throw Error(explain(app, error));
   }
@@ -63,10 +65,10 @@ int dispatch(int argc, char** argv) {
   const Command& chosen = *std::ranges::find_if(commands, [](const auto& entry) {
                              return entry.second->parsed();
                            })->first;
+  chosen.outputs().applyToProfile(chosen.inputs());
   if (const auto status = relaunchIfLarge(chosen.input(), chosen.bytesPerRank(), arguments))
     return *status;
   return run(argc, argv, [&](const Context& context) {
-    removeDraftOnInterrupt();
     std::signal(SIGPIPE, SIG_DFL);
     chosen.run(context);
   });

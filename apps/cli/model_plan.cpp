@@ -10,6 +10,7 @@ namespace iskra::cli {
 namespace {
 
 constexpr int kMostBins = 255;
+constexpr int kMostCategories = 16'384;
 
 template <typename Classifier, typename Regressor>
 std::shared_ptr<ml::Estimator> either(bool classifies) {
@@ -36,18 +37,30 @@ std::pair<std::string, std::string> nameAndValue(const std::string& entry, ml::E
   return {std::move(name), entry.substr(equals + 1)};
 }
 
+/// With a mean weight of 1, so that penalties and limits mean the same on any scale. Rounding hides
+/// the last bits, in which quotients differ from one scale to another.
+DataFrame withUnitWeights(const DataFrame& labelled) {
+  if (!labelled.schema().find(kWeight)) return labelled;
+  const Row weights = labelled.agg({functions::avg(kWeight), functions::min(kWeight)}).first();
+  // The learner says what is wrong with other weights, in the user's own numbers.
+  if (weights[0].isNull() || !std::isnormal(weights[0].as<double>()) || weights[1].as<double>() < 0)
+    return labelled;
+  const auto scaled = udf([mean = weights[0].as<double>()](double weight) {
+    return static_cast<double>(static_cast<float>(weight / mean));
+  });
+  return labelled.withColumn(kWeight, scaled(kWeight));
+}
+
 }  // namespace
 
-ModelPlan::ModelPlan(const ModelRequest& request, Target target, std::vector<Feature> features,
-                     std::int64_t rows, bool weighted)
+ModelPlan::ModelPlan(const ModelRequest& request, TablePlan table, std::int64_t rows, bool weighted)
     : request_(request),
-      target_(std::move(target)),
-      features_(std::move(features)),
-      learner_(learnerFor(request.model, target_)) {
+      table_(std::move(table)),
+      learner_(learnerFor(request.model, table_.target)) {
   learner_->set("featuresCol", kFeatures);
   learner_->set("labelCol", kLabel);
   if (weighted) learner_->set("weightCol", kWeight);
-  if (target_.classifies()) learner_->set("predictionCol", kClass);
+  if (table_.target.classifies()) learner_->set("predictionCol", kClass);
 
   ml::ParamGridBuilder builder;
   for (const std::string& entry : request.grid) {
@@ -74,15 +87,11 @@ void ModelPlan::setDefaults(std::int64_t rows) {
   const auto prefer = [&](const std::string& name, const Value& value) {
     if (known.contains(name) && !userSet_.contains(name)) learner_->set(name, value);
   };
-  std::int64_t categories = 0;
-  for (const Feature& feature : features_)
-    categories = std::max(categories, feature.categories + 1);
   prefer("seed", std::to_string(request_.seed));
   // Finer bins follow a long tail better, but take two bytes a cell.
-  const bool fewCells = rows * std::ssize(features_) < 2'000'000;
-  prefer("maxBins", std::clamp<std::int64_t>(
-                        std::max(std::min<std::int64_t>(categories, kMostBins), rows / 10), 32,
-                        fewCells ? 1023 : kMostBins));
+  const bool fewCells = rows * std::ssize(table_.features) < 2'000'000;
+  prefer("maxBins", std::clamp<std::int64_t>(rows / 10, 32, fewCells ? 1023 : kMostBins));
+  if (!userSet_.contains("maxBins")) prefer("maxCategories", kMostCategories);
   if (request_.model == "forest") {
     prefer("numTrees", 100);
     prefer("maxDepth", 12);
@@ -94,9 +103,9 @@ void ModelPlan::setDefaults(std::int64_t rows) {
   // A small table has no rows to spare for stopping early, so randomness holds its trees back.
   if (rows < kSmall) {
     prefer("maxIter", 120);
-    prefer("stepSize", target_.classifies() ? 0.08 : 0.05);
-    prefer("featureSubsetStrategy", features_.size() > 2 ? "0.4" : "all");
-    prefer("regLambda", target_.classifies() ? 0.3 : 3);
+    prefer("stepSize", table_.target.classifies() ? 0.08 : 0.05);
+    prefer("featureSubsetStrategy", table_.features.size() > 2 ? "0.4" : "all");
+    prefer("regLambda", table_.target.classifies() ? 0.3 : 3);
     return;
   }
   if (userSet_.contains("maxIter")) return;
@@ -107,24 +116,59 @@ void ModelPlan::setDefaults(std::int64_t rows) {
   prefer("patience", 15);
 }
 
-int ModelPlan::binsAllowed() const {
+/// Of one column, with the one for all other values.
+int ModelPlan::mostCategories() const {
   int fewest = INT32_MAX;
-  for (const ml::ParamMap& map : grid_)
-    fewest = std::min(fewest, learner_->with(map)->paramValues().value("maxBins", kMostBins));
+  for (const ml::ParamMap& map : grid_) {
+    const ml::Json values = learner_->with(map)->paramValues();
+    fewest = std::min(fewest, std::max(values.value("maxBins", kMostCategories),
+                                       values.value("maxCategories", 0)));
+  }
   return fewest;
+}
+
+bool ModelPlan::takesMissing() const {
+  return std::ranges::all_of(grid_, [&](const ml::ParamMap& map) {
+    return learner_->with(map)->paramValues().value("boosting", "") == "newton";
+  });
+}
+
+// A text that one row has teaches nothing, and may be somebody's name.
+ml::StringIndexer ModelPlan::indexer(const Names& texts) const {
+  return ml::StringIndexer({.inputCols = texts,
+                            .outputCols = texts,
+                            .handleInvalid = "keep",
+                            .maxCategories = mostCategories() - 1,
+                            .minFrequency = 2});
+}
+
+void ModelPlan::noteLostValues(const DataFrame& labelled) const {
+  const Context& context = labelled.context();
+  for (const auto& [column, categories, hasInfinity] : table_.features) {
+    const std::string name = inQuotes(column.name);
+    if (hasInfinity && !takesMissing())
+      context.note(fmt::format("infinities in {} count as missing", name));
+    if (categories == 0) continue;
+    const DataFrame texts = labelled.select({col(column.name).alias("text")}).dropna();
+    const ml::StringIndexerModel known = indexer({"text"}).fit(texts);
+    const std::int64_t lost =
+        known.transform(texts).filter(col("text") == known.labels().size()).count();
+    if (lost == 0) continue;
+    context.note(fmt::format(
+        "in {} of {} rows, {} counts as missing, since {}", lost, labelled.count(), name,
+        categories < mostCategories()
+            ? "no other row has its text"
+            : fmt::format("only the {} commonest of its texts are kept", mostCategories() - 1)));
+  }
 }
 
 std::vector<ml::AnyStage> ModelPlan::stages(std::int64_t rows) const {
   const bool linear = request_.model == "linear" || request_.model == "logistic";
-  const bool takesMissing = std::ranges::all_of(grid_, [&](const ml::ParamMap& map) {
-    return learner_->with(map)->paramValues().value("boosting", "") == "newton";
-  });
-  const int bins =
-      userSet_.contains("maxBins") ? binsAllowed() : std::min(binsAllowed(), kMostBins);
+  const int bins = mostCategories();
   Names texts;
   Names numbers;
   Names all;
-  for (const auto& [column, categories] : features_) {
+  for (const auto& [column, categories, hasInfinity] : table_.features) {
     if (categories > bins && userSet_.contains("maxBins") && bins < kMostBins) {
       fail("{} has {} categories, but maxBins is {}; raise maxBins, or drop the column",
            inQuotes(column.name), categories, bins);
@@ -134,24 +178,23 @@ std::vector<ml::AnyStage> ModelPlan::stages(std::int64_t rows) const {
   }
 
   // Each stage replaces its columns, so features keep their names to the end.
-  std::vector<ml::AnyStage> stages{inputTableOf(target_, features_, rows)};
+  ml::InputTableOptions input = table_.inputTable(rows);
+  input.infinity = takesMissing() ? "extreme" : "missing";
+  std::vector<ml::AnyStage> stages{ml::InputTable(std::move(input))};
   if (!texts.empty()) {
-    stages.emplace_back(ml::StringIndexer({.inputCols = texts,
-                                           .outputCols = texts,
-                                           .handleInvalid = "keep",
-                                           .maxCategories = bins - 1}));
+    stages.emplace_back(indexer(texts));
     if (linear) stages.emplace_back(ml::OneHotEncoder({.inputCols = texts, .outputCols = texts}));
   }
-  if (!numbers.empty() && !takesMissing)
+  if (!numbers.empty() && !takesMissing())
     stages.emplace_back(ml::Imputer({.inputCols = numbers, .outputCols = numbers}));
   stages.emplace_back(
       ml::VectorAssembler({.inputCols = all, .outputCol = kFeatures, .handleInvalid = "keep"}));
   if (linear)
     stages.emplace_back(ml::StandardScaler({.inputCol = kFeatures, .outputCol = kFeatures}));
   stages.emplace_back(learner_->clone());
-  if (target_.classifies())
+  if (table_.target.classifies())
     stages.emplace_back(ml::IndexToString(
-        {.inputCol = kClass, .outputCol = "prediction", .labels = target_.classes}));
+        {.inputCol = kClass, .outputCol = "prediction", .labels = table_.target.classes}));
   return stages;
 }
 
@@ -159,15 +202,16 @@ std::vector<Names> ModelPlan::tune(const DataFrame& labelled) {
   constexpr int kDefaultFolds = 3;
   if (request_.grid.empty() && request_.folds == 0) return {};
   const ml::Evaluator evaluator =
-      !target_.classifies() ? ml::Evaluator(ml::RegressionEvaluator({.labelCol = kLabel}))
-      : target_.classes.size() == 2
+      !table_.target.classifies() ? ml::Evaluator(ml::RegressionEvaluator({.labelCol = kLabel}))
+      : table_.target.classes.size() == 2
           ? ml::Evaluator(ml::BinaryClassificationEvaluator({.labelCol = kLabel}))
           : ml::MulticlassClassificationEvaluator({.predictionCol = kClass, .labelCol = kLabel});
   const int folds = request_.folds > 0 ? request_.folds : kDefaultFolds;
-  const ml::CrossValidator validator(
-      ml::Pipeline(stages(0)), grid_, evaluator,
-      {.numFolds = folds, .stratifyBy = target_.classifies() ? kLabel : "", .seed = request_.seed});
-  const std::vector<double> metrics = validator.averageMetrics(labelled);
+  const ml::CrossValidator validator(ml::Pipeline(stages(0)), grid_, evaluator,
+                                     {.numFolds = folds,
+                                      .stratifyBy = table_.target.classifies() ? kLabel : "",
+                                      .seed = request_.seed});
+  const std::vector<double> metrics = validator.averageMetrics(withUnitWeights(labelled));
   const std::size_t best = validator.bestOf(metrics);
   std::vector<Names> table{
       {"settings", fmt::format("{}, {} folds", evaluator.metricName(), folds), ""}};
@@ -181,7 +225,7 @@ std::vector<Names> ModelPlan::tune(const DataFrame& labelled) {
 }
 
 ml::PipelineModel ModelPlan::fit(const DataFrame& labelled) {
-  ml::PipelineModel model = ml::Pipeline(stages(labelled.count())).fit(labelled);
+  ml::PipelineModel model = ml::Pipeline(stages(labelled.count())).fit(withUnitWeights(labelled));
   if (std::exchange(stopsEarly_, false)) {
     learner_->set("maxIter", model.stage<ml::TreeModel>().rounds());
     learner_->set("validationFraction", 0);
@@ -192,9 +236,9 @@ ml::PipelineModel ModelPlan::fit(const DataFrame& labelled) {
 std::string ModelPlan::description() const {
   if (request_.model == "gbt") return "boosted trees";
   if (request_.model == "forest") return "random forest";
-  return request_.model == "tree" ? "decision tree"
-         : target_.classifies()   ? "logistic regression"
-                                  : "linear regression";
+  return request_.model == "tree"     ? "decision tree"
+         : table_.target.classifies() ? "logistic regression"
+                                      : "linear regression";
 }
 
 std::pair<Names, std::vector<double>> importancesOf(const ml::PipelineModel& model) {

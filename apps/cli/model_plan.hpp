@@ -18,8 +18,10 @@ struct ModelRequest {
 class ModelPlan {
  public:
   /// Throws `Error` for a setting that the model does not take.
-  ModelPlan(const ModelRequest& request, Target target, std::vector<Feature> features,
-            std::int64_t rows, bool weighted);
+  ModelPlan(const ModelRequest& request, TablePlan table, std::int64_t rows, bool weighted);
+
+  /// Collective: says which values of the features the model will take as missing.
+  void noteLostValues(const DataFrame& labelled) const;
 
   /// Collective: cross-validates, if that was asked for, and adopts the best settings. Gives a
   /// table.
@@ -34,11 +36,12 @@ class ModelPlan {
  private:
   void setDefaults(std::int64_t rows);
   std::vector<ml::AnyStage> stages(std::int64_t rows) const;
-  int binsAllowed() const;
+  int mostCategories() const;
+  bool takesMissing() const;
+  ml::StringIndexer indexer(const Names& texts) const;
 
   ModelRequest request_;
-  Target target_;
-  std::vector<Feature> features_;
+  TablePlan table_;
   std::shared_ptr<ml::Estimator> learner_;
   std::vector<ml::ParamMap> grid_;
   std::set<std::string> userSet_;

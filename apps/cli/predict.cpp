@@ -1,25 +1,12 @@
 #include "assessment.hpp"
 #include "commands.hpp"
+#include "formulas.hpp"
 #include "iskra/io/input_files.hpp"
 
 namespace iskra::cli {
 namespace {
 
 constexpr const char* kTyped = " typed ";
-
-/// A sign starts a formula unless a number, in any dialect, is all that follows.
-bool looksLikeFormula(std::string_view text) {
-  const std::size_t start = text.find_first_not_of(' ');
-  if (start == std::string_view::npos) return false;
-  if (std::string_view("=@\t\r").find(text[start]) != std::string_view::npos) return true;
-  const std::string_view rest = text.substr(start + 1);
-  return (text[start] == '+' || text[start] == '-') && rest != "inf" && rest != "Infinity" &&
-         (rest.find_first_not_of("0123456789.,eE+- $") != std::string_view::npos ||
-          rest.find_first_of("eE") == 0 ||
-          std::ranges::adjacent_find(rest, [](char before, char next) {
-            return (next == '+' || next == '-') && (before | 0x20) != 'e';
-          }) != rest.end());
-}
 
 /// Collective: one warning for all the values that the model has no category for.
 void warnOfUnseen(const DataFrame& data, const ml::PipelineModel& model) {
@@ -39,6 +26,13 @@ void warnOfUnseen(const DataFrame& data, const ml::PipelineModel& model) {
                         list);
 }
 
+/// Whether any of `columns` is not null.
+Column hasAnyCell(std::span<const Column> columns) {
+  if (columns.size() == 1) return columns[0].isNotNull();
+  const std::size_t half = columns.size() / 2;
+  return (hasAnyCell(columns.first(half)) || hasAnyCell(columns.subspan(half))).alias("any");
+}
+
 class Predict final : public Command {
  public:
   CLI::App* define(CLI::App& app) override {
@@ -49,19 +43,28 @@ class Predict final : public Command {
         ->type_name("FILE");
     command->add_flag("--verbatim", verbatim_,
                       "Put no apostrophe before text that a spreadsheet would run as a formula");
+    outputs_.addOptionsTo(*command);
     input_.addOptionsTo(*command);
     return command->footer("Example:\n  iskra predict model.json new.csv --out predictions.csv");
   }
 
   std::uint64_t bytesPerRank() const override { return std::uint64_t{8} << 20; }
 
+  Names inputs() const override {
+    Names paths = input_.files();
+    paths.push_back(model_);
+    return paths;
+  }
+
   void run(const Context& context) const override {
-    if (!out_.empty()) input_.checkOutput(context, out_, {model_});
+    const Compression compression = io::compressionFor(out_);
+    outputs_.check(context, {{out_, OutputKind::kPredictions}}, inputs());
     const ml::PipelineModel model = loadTrained(context, model_);
     CsvOptions options = input_.options();
     options.textPrefix = kTyped;
+    options.keepEmptyRows = true;
     const DataFrame data =
-        readFor(context, model.stage<ml::InputTable>(), input_.files(), options, false);
+        readFor(context, model.stage<ml::InputTable>().options(), input_.files(), options, false);
     warnOfUnseen(data, model);
 
     const Accumulator<std::int64_t> defused = context.longAccumulator();
@@ -77,16 +80,20 @@ class Predict final : public Command {
       header.push_back({name});
       columns.push_back(column.alias(defuse(name)));
     };
-    for (const Field& field : std::span(data.schema()).first(data.schema().size() / 2)) {
-      add(udf(defuse)(kTyped + field.name), field.name);
-    }
+    std::vector<Column> typed;
+    for (const Field& field : std::span(data.schema()).first(data.schema().size() / 2))
+      add(udf(defuse)(typed.emplace_back(kTyped + field.name)), field.name);
+    // An empty row keeps its place, and gets no prediction.
+    const auto unlessEmpty = [hasCells = hasAnyCell(typed)](const Column& column) {
+      return functions::when(hasCells, column);
+    };
     const Names classes = targetOf(model).classes;
-    add(classes.empty() ? col("prediction") : udf(defuse)("prediction"), "prediction");
+    add(unlessEmpty(classes.empty() ? col("prediction") : udf(defuse)("prediction")), "prediction");
     for (std::size_t label = 0; label < classes.size(); ++label)
-      add(shareOf(label), "probability_" + classes[label]);
+      add(unlessEmpty(shareOf(label)), "probability_" + classes[label]);
 
     writeCsvFile(model.transform(data).select(columns), out_,
-                 {.overwrite = true, .compression = io::InputFile{out_}.compression()});
+                 {.overwrite = true, .compression = compression});
     if (const std::int64_t count = defused.value(); count > 0) {
       context.note(
           fmt::format("cells that a spreadsheet would run as formulas now start with an "
@@ -120,7 +127,7 @@ class Evaluate final : public Command {
     const auto& table = model.stage<ml::InputTable>();
     const Target target = targetOf(model);
     const DataFrame labelled =
-        target.labelled(readFor(context, table, input_.files(), input_.options(), true));
+        target.labelled(readFor(context, table.options(), input_.files(), input_.options(), true));
     warnOfUnseen(labelled, model);
     watch.charge("read");
     const Assessment assessment(target, model.transform(labelled), labelled, false);

@@ -6,113 +6,112 @@
 namespace iskra::cli {
 namespace {
 
-constexpr std::int64_t kMostClasses = 1000;
+struct ValueCounts {
+  std::int64_t distinct = 0;
+  std::int64_t repeated = 0;
+};
 
-std::int64_t distinctValues(const DataFrame& data, const std::string& name) {
-  return data.select({name}).distinct().dropna().count();
-}
-
-std::int64_t countLabelled(const DataFrame& present, const Field& label) {
-  const std::int64_t rows = present.count();
-  if (rows == 0) fail("no row has a value for the label {}", inQuotes(label.name));
-  return rows;
+ValueCounts countValues(const DataFrame& data, const std::string& name) {
+  const Row counts =
+      data.groupBy(col(name).alias("value"))
+          .count()
+          .filter(col("value").isNotNull())
+          .agg({functions::count(), functions::count(functions::when(col("count") > 1, 1))})
+          .first();
+  return {counts[0].as<std::int64_t>(), counts[1].as<std::int64_t>()};
 }
 
 bool isNamedLikeAnId(const std::string& name) {
-  return sameName(name, "id") || name.ends_with("Id") || name.ends_with("ID") ||
-         boost::iends_with(name, "_id") || boost::iends_with(name, " id");
+  const Names whole{"id", "index", "idx", "row", "rownames", "#", "_c0", "Unnamed: 0"};
+  return std::ranges::any_of(whole,
+                             [&](const std::string& known) { return sameName(name, known); }) ||
+         name.ends_with("Id") || name.ends_with("ID") || boost::iends_with(name, "_id") ||
+         boost::iends_with(name, " id") || boost::iends_with(name, ".id");
 }
 
-/// Text that hardly repeats, or integers that never do and either count rows or are called ids.
-bool isIdentifier(const DataFrame& data, const ColumnSummary& column, std::int64_t categories) {
-  constexpr std::int64_t kFewRows = 20;
-  if (column.count < kFewRows) return false;
-  if (column.type == DataType::kString) return 2 * categories > column.count;
-  if (column.type != DataType::kInteger) return false;
+/// Whether the label's mean differs between ranges of a column by more than chance would have it:
+/// an analysis of variance.
+bool labelFollows(const DataFrame& labelled, const ColumnSummary& column) {
+  const double least = column.min.as<double>();
+  const double ranges =
+      std::clamp(std::floor(std::sqrt(static_cast<double>(column.count))), 4.0, 256.0);
+  const double width = (column.max.as<double>() - least + 1) / ranges;
+  const DataFrame rows = labelled.dropna({.subset = {column.name}});
+  const std::vector<Column> figures{functions::count(), functions::avg(kLabel),
+                                    functions::variance(kLabel)};
+  const Row all = rows.agg(figures).first();
+  if (all[2].isNull()) return false;
+  double between = 0;
+  double groups = 0;
+  for (const Row& range :
+       rows.groupBy(functions::floor((col(column.name) - least) / width)).agg(figures).collect()) {
+    between += range[1].as<double>() * std::pow(range[2].as<double>() - all[1].as<double>(), 2);
+    ++groups;
+  }
+  const double count = all[0].as<double>();
+  const double within = std::max(0.0, (count - 1) * all[2].as<double>() - between);
+  // The ratio is near 1 by chance, give or take the root of 2 over its degrees of freedom.
+  constexpr double kDeviations = 5;
+  return groups > 1 && between * (count - groups) >
+                           within * (groups - 1) * (1 + kDeviations * std::sqrt(2 / (groups - 1)));
+}
+
+/// Whole numbers that never repeat, and either are called ids, or count rows that are in no order.
+bool isIdentifier(const DataFrame& labelled, const ColumnSummary& column) {
   const double span = column.max.as<double>() - column.min.as<double>() + 1;
   const auto count = static_cast<double>(column.count);
   const bool countsRows = column.min.as<double>() <= 1 && span <= 1.1 * count;
-  return span >= count && (countsRows || isNamedLikeAnId(column.name)) &&
-         distinctValues(data, column.name) == column.count;
+  if (!std::isfinite(span) || span < count || !(countsRows || isNamedLikeAnId(column.name)))
+    return false;
+  if (!labelled.filter(col(column.name) % 1 != 0).isEmpty() ||
+      countValues(labelled, column.name).repeated > 0)
+    return false;
+  if (isNamedLikeAnId(column.name) || !labelFollows(labelled, column)) return true;
+  labelled.context().note(
+      fmt::format("kept {}, which counts the rows, since the label follows it; --drop it if the "
+                  "file is merely sorted",
+                  inQuotes(column.name)));
+  return false;
+}
+
+bool isInfinite(const Value& value) {
+  return value.type() == DataType::kDouble && std::isinf(value.as<double>());
 }
 
 }  // namespace
 
-DataFrame Target::labelled(const DataFrame& data) const {
-  const DataFrame present = data.dropna({.subset = {column.name}});
-  const std::int64_t rows = countLabelled(present, column);
-  if (const std::int64_t dropped = data.count() - rows; dropped > 0) {
-    data.context().note(fmt::format("left out {} row{} with no {}", dropped,
-                                    dropped == 1 ? "" : "s", inQuotes(column.name)));
-  }
-  if (!classifies()) return present.withColumn(kLabel, col(column.name).cast(DataType::kDouble));
-  return ml::StringIndexerModel(
-             {.inputCol = column.name, .outputCol = kLabel, .handleInvalid = "keep"}, {classes})
-      .transform(present)
-      .withColumn(kLabel,
-                  col(kLabel) + 0);  // Drops the spare category, which is no class to learn.
-}
-
-Target chooseTarget(const DataFrame& data, const std::string& label, const std::string& task) {
-  constexpr std::int64_t kMostNumericClasses = 10;
-  Target target{data.schema().field(label)};
-  const std::string name = inQuotes(target.column.name);
-  const bool numeric = isNumeric(target.column.type);
-  const DataFrame values = data.select({label}).dropna();
-  const std::int64_t rows = countLabelled(values, target.column);
-  if (task == "regression" && !numeric && target.column.type != DataType::kBoolean) {
-    fail("the label {} is of type {}, but regression needs numbers; see `iskra describe`", name,
-         typeName(target.column.type));
-  }
-  const DataFrame distinct = values.distinct();
-  const std::int64_t count = task == "regression" ? 0 : distinct.count();
-  const auto allWhole = [&] { return distinct.filter(col(label) % 1 != 0).isEmpty(); };
-  const bool fewValues =
-      count == 2 || (count <= kMostNumericClasses && rows >= 3 * count && numeric && allWhole());
-  if (task == "regression" || (task.empty() && numeric && !fewValues)) {
-    data.context().note(fmt::format("{} is a number, so this is regression{}", name,
-                                    task.empty() ? "; --task says otherwise" : ""));
-    return target;
-  }
-  if (count == 1)
-    fail("the label {} has only the value {}, so there is nothing to learn", name,
-         inQuotes(distinct.first()[0].toString()));
-  if (count > kMostClasses || (task.empty() && count > kMostNumericClasses && 2 * count > rows)) {
-    fail(
-        "the label {} has {} different values in {} rows, too many for classes; if they should be "
-        "numbers, correct those that are not",
-        name, count, rows);
-  }
-  for (const Row& row : distinct.orderBy(label).collect())
-    target.classes.push_back(row[0].toString());
-  data.context().note(fmt::format("{} has {} different values, so this is classification{}", name,
-                                  count, numeric && task.empty() ? "; --task says otherwise" : ""));
-  return target;
-}
-
-std::vector<Feature> chooseFeatures(const DataFrame& data,
+std::vector<Feature> chooseFeatures(const DataFrame& labelled,
                                     const std::vector<ColumnSummary>& candidates, bool chosen) {
+  constexpr std::int64_t kFewRows = 20;
   std::vector<Feature> features;
   std::map<std::string, std::string> leftOut;
   for (const ColumnSummary& column : candidates) {
     const bool constant = column.min == column.max && column.nulls == 0;
     const bool empty = column.count == 0 ||
                        (column.type == DataType::kDouble && std::isnan(column.min.as<double>()));
-    const std::int64_t categories =
-        column.type == DataType::kString && !empty ? distinctValues(data, column.name) : 0;
-    const char* const reason = empty      ? "with no values"
-                               : constant ? "with only one value"
-                               : !chosen && isIdentifier(data, column, categories)
-                                   ? "that look like identifiers (--features keeps one)"
-                                   : nullptr;
+    const bool isText = column.type == DataType::kString && !empty;
+    const ValueCounts values = isText ? countValues(labelled, column.name) : ValueCounts();
+    const auto namesRows = [&] {
+      if (chosen || column.count < kFewRows) return false;
+      // Most of its rows have a text that no other has.
+      if (isText) return 2 * (values.distinct - values.repeated) > column.count;
+      return isNumeric(column.type) && isIdentifier(labelled, column);
+    };
+    const char* const reason = empty         ? "with no values"
+                               : constant    ? "with only one value"
+                               : namesRows() ? "that look like identifiers (--features keeps one)"
+                               : isText && values.repeated == 0 ? "in which no text comes twice"
+                                                                : nullptr;
     if (reason == nullptr) {
-      features.push_back({{column.name, column.type}, categories});
+      features.push_back({{column.name, column.type},
+                          values.repeated,
+                          isInfinite(column.min) || isInfinite(column.max)});
     } else {
       leftOut[reason] += (leftOut[reason].empty() ? "" : ", ") + inQuotes(column.name);
     }
   }
   for (const auto& [reason, names] : leftOut)
-    data.context().note(fmt::format("left out columns {}: {}", reason, names));
+    labelled.context().note(fmt::format("left out columns {}: {}", reason, names));
   if (features.empty())
     fail(
         "no column is left to learn from; give the table at least one that varies, besides the "
@@ -124,8 +123,7 @@ std::vector<Feature> chooseFeatures(const DataFrame& data,
   return features;
 }
 
-ml::InputTable inputTableOf(const Target& target, const std::vector<Feature>& features,
-                            std::int64_t rows) {
+ml::InputTableOptions TablePlan::inputTable(std::int64_t rows) const {
   // Whole numbers in the training rows do not forbid fractions in later ones.
   const auto widened = [](DataType type) {
     return std::string(typeName(type == DataType::kInteger ? DataType::kDouble : type));
@@ -139,7 +137,8 @@ ml::InputTable inputTableOf(const Target& target, const std::vector<Feature>& fe
     input.inputCols.push_back(feature.column.name);
     input.inputTypes.push_back(widened(feature.column.type));
   }
-  return ml::InputTable(std::move(input));
+  input.setNotation(notation);
+  return input;
 }
 
 std::array<DataFrame, 2> holdOut(const DataFrame& labelled, double fraction, std::uint64_t seed) {

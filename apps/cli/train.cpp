@@ -45,6 +45,22 @@ apps::Narrator narrate(const Outcome& outcome, const std::vector<std::string>& c
   return story;
 }
 
+/// For a page that others will see: a text, or any value of a column that was left out, may be
+/// somebody's name or number.
+std::vector<ColumnSummary> withoutPrivateValues(std::span<const ColumnSummary> all,
+                                                const TablePlan& table) {
+  std::vector<ColumnSummary> columns(all.begin(), all.end());
+  for (ColumnSummary& column : columns) {
+    const bool isUsed = column.name == table.target.column.name ||
+                        std::ranges::any_of(table.features, [&](const Feature& feature) {
+                          return feature.column.name == column.name;
+                        });
+    if (!isUsed || column.type == DataType::kString)
+      column = {column.name, column.type, column.count, column.nulls};
+  }
+  return columns;
+}
+
 void warnOfLeak(const Context& context, const Outcome& outcome) {
   constexpr std::int64_t kEnoughRows = 50;
   const double share = outcome.importances.second.front();
@@ -88,6 +104,9 @@ class Train final : public Command {
     command->add_option("--folds", request_.folds, "Folds of cross-validation; 3 by default")
         ->check(CLI::Range(2, 1000).description(""));
     command->add_option("--report", report_, "Also write an HTML report")->type_name("FILE.html");
+    command->add_flag("--exact-labels", exactLabels_,
+                      "Keep apart classes that differ only in letter case or spaces");
+    outputs_.addOptionsTo(*command);
     command->add_flag("--json", json_, "Print JSON");
     input_.addOptionsTo(*command);
     return command->footer(
@@ -98,19 +117,30 @@ class Train final : public Command {
 
   std::uint64_t bytesPerRank() const override { return std::uint64_t{1} << 20; }
 
+  Names inputs() const override {
+    Names paths = input_.files();
+    if (!test_.empty()) paths.push_back(test_);
+    return paths;
+  }
+
   void run(const Context& context) const override {
     checkArguments(context);
     Stopwatch watch;
-    const DataFrame data = input_.read(context);
-    const Names candidates = candidatesIn(data.schema());
-    const DataFrame used = select(data, candidates).cache();
-    const std::vector<ColumnSummary> columns = used.summarize();
-    const Target target = chooseTarget(used, label_, impliedTask());
+    const CsvTable read = input_.read(context);
+    const Names candidates = candidatesIn(read.data.schema());
+    checkSettled(read, candidates);
+    const DataFrame used = select(read.data, candidates).cache();
+    const Target target = chooseTarget(used, label_, impliedTask(), exactLabels_);
     const DataFrame labelled = target.labelled(used);
-    const std::vector<Feature> features = chooseFeatures(
-        used, {columns.begin(), columns.begin() + std::ssize(candidates)}, !features_.empty());
-    ModelPlan plan(request_, target, features, labelled.count(), !weight_.empty());
-    const auto [training, heldOut] = split(labelled, target, features);
+    const std::vector<ColumnSummary> columns = labelled.select(used.columns()).summarize();
+    const TablePlan table{
+        target,
+        chooseFeatures(labelled, {columns.begin(), columns.begin() + std::ssize(candidates)},
+                       !features_.empty()),
+        read.notation};
+    ModelPlan plan(request_, table, labelled.count(), !weight_.empty());
+    plan.noteLostValues(labelled);
+    const auto [training, heldOut] = split(labelled, table);
     watch.charge("read");
 
     report::Table tuning = plan.tune(training);
@@ -119,7 +149,7 @@ class Train final : public Command {
     const Outcome outcome{
         fmt::format("Predicting {} with {}", printable(target.column.name), plan.description()),
         plan.description(),
-        {columns.begin(), columns.begin() + std::ssize(candidates) + 1},
+        withoutPrivateValues(std::span(columns).first(candidates.size() + 1), table),
         training.count(),
         Assessment(target, model.transform(heldOut), training,
                    heldOut.schema().find(kWeight).has_value()),
@@ -132,7 +162,7 @@ class Train final : public Command {
 
     const bool refit = test_.empty() && !testFraction_;
     if (refit) model = plan.fit(labelled);
-    model.save(context, out_);
+    model.save(context, out_, outputs_.overwrites());
     watch.charge("fit");
     context.onRoot([&] {
       if (!report_.empty()) writeFileAtomically(report_, story.page().html());
@@ -150,8 +180,7 @@ class Train final : public Command {
       fail("--test-fraction is {}; it must be above 0 and below 1", *testFraction_);
     if (!task_.empty() && impliedTask() != task_)
       fail("--model {} is for {}; choose another model or task", request_.model, impliedTask());
-    input_.checkOutput(context, out_, {test_, report_});
-    if (!report_.empty()) input_.checkOutput(context, report_, {test_});
+    outputs_.check(context, {{out_, OutputKind::kModel}, {report_, OutputKind::kReport}}, inputs());
   }
 
   std::string impliedTask() const {
@@ -175,6 +204,14 @@ class Train final : public Command {
     return names;
   }
 
+  /// Dates that could be read two ways stop only a model that would use them.
+  void checkSettled(const CsvTable& read, const Names& features) const {
+    for (const auto& [name, problem] : read.unsettled) {
+      if (sameName(name, label_)) throw Error(problem);
+      if (std::ranges::count(features, name) > 0) fail("{}, or --drop the column", problem);
+    }
+  }
+
   /// The features, the label and the weight.
   DataFrame select(const DataFrame& data, const Names& features) const {
     std::vector<Column> columns(features.begin(), features.end());
@@ -183,13 +220,11 @@ class Train final : public Command {
     return data.select(columns);
   }
 
-  std::array<DataFrame, 2> split(const DataFrame& labelled, const Target& target,
-                                 const std::vector<Feature>& features) const {
+  std::array<DataFrame, 2> split(const DataFrame& labelled, const TablePlan& table) const {
     constexpr double kDefaultFraction = 0.2;
     if (!test_.empty()) {
-      const ml::InputTable table = inputTableOf(target, features, 0);
-      return {labelled,
-              target.labelled(readFor(labelled.context(), table, {test_}, input_.options(), true))};
+      return {labelled, table.target.labelled(readFor(labelled.context(), table.inputTable(0),
+                                                      {test_}, input_.options(), true))};
     }
     std::array<DataFrame, 2> parts =
         holdOut(labelled, testFraction_.value_or(kDefaultFraction), request_.seed);
@@ -209,6 +244,7 @@ class Train final : public Command {
   std::optional<double> testFraction_;
   ModelRequest request_;
   std::string report_;
+  bool exactLabels_ = false;
   bool json_ = false;
 };
 

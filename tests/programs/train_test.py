@@ -121,16 +121,19 @@ class Training(ProgramTest):
         self.assertEqual(rows[0]["prediction"], "yes")
         self.assertEqual(self.predicted(new, "--verbatim")[0]["note"], "=1+1")
 
-    def test_predict_learns_the_decimal_mark_from_any_column(self):
+    def test_predict_asks_where_any_column_has_another_decimal_mark(self):
         self.trained("price")
         new = self.write("new.csv", f"fee;built;{MARKUP};area\n1,5;13.02.1999;A;1.050\n")
         clean = self.write("clean.csv", f"built;{MARKUP};area\n1999-02-13;A;1050\n")
+        refusal = self.launch("iskra", "predict", "model.json", new)
+        self.assert_fails(refusal, "line 2", "'1.050'", "'1,5'", "--decimal")
         self.assertEqual(
-            self.predicted(new)[0]["prediction"], self.predicted(clean)[0]["prediction"]
+            self.predicted(new, "--decimal", ",")[0]["prediction"],
+            self.predicted(clean)[0]["prediction"],
         )
 
     def test_models_of_every_format_version_keep_their_predictions(self):
-        for version, name in itertools.product((1, 2), ("gbt", "forest", "logistic")):
+        for version, name in itertools.product((1, 2, 3), ("gbt", "forest", "logistic")):
             frozen = CASES / f"models_v{version}" / f"{name}.json"
             self.write("model.json", frozen.read_bytes())
             saved = csv.DictReader(frozen.with_suffix(".csv").read_text().splitlines())
@@ -182,7 +185,7 @@ class Training(ProgramTest):
         self.trained("price")
         model = (self.folder / "model.json").read_bytes()
         self.write("cut.json", model[:-50])
-        self.write("old.csv", "kept")
+        self.write("old.csv", "kept,prediction\n")
         bad_cell = self.write("bad.csv", houses(3000) + "1,big,A,2000-01-01,,1,low,no\n")
         before = sorted(self.folder.iterdir())
         train = ["train", self.data, "--label"]
@@ -207,7 +210,7 @@ class Training(ProgramTest):
                 self.assert_fails(self.launch("iskra", *arguments, ranks=2), words)
         self.assertEqual(sorted(self.folder.iterdir()), before)
         self.assertEqual((self.folder / "model.json").read_bytes(), model)
-        self.assertEqual((self.folder / "old.csv").read_text(), "kept")
+        self.assertEqual((self.folder / "old.csv").read_text(), "kept,prediction\n")
 
 
 if __name__ == "__main__":
