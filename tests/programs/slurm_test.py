@@ -23,6 +23,7 @@ SlurmUser=root
 AuthInfo=socket={0}/munge.socket,cred_expire=5
 StateSaveLocation={0}/state
 SlurmdSpoolDir={0}/spool
+TmpFS={0}
 SlurmctldPidFile={0}/slurmctld.pid
 SlurmdPidFile={0}/slurmd.pid
 SlurmctldLogFile={0}/slurmctld.log
