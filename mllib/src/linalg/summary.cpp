@@ -127,9 +127,9 @@ Summary Summary::of(const Instances& data, const Rdd<InstanceBlock>& blocks, boo
       labels.squaredWeights +=
           weights != nullptr ? dot(weights, weights, rows) : static_cast<double>(rows);
       for (std::size_t row = 0; countClasses && row < rows; ++row) {
-        const std::size_t label = classOf(block.label()[row], data);
-        if (label >= labels.classes.size()) labels.classes.resize(label + 1);
-        labels.classes[label] += block.weight(row);
+        const std::size_t index = classOf(block.label()[row], data);
+        if (index >= labels.classes.size()) labels.classes.resize(index + 1);
+        labels.classes[index] += block.weight(row);
       }
     }
     return labels;

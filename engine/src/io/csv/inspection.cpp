@@ -1,6 +1,7 @@
 #include "io/csv/inspection.hpp"
 
 #include <boost/algorithm/string/case_conv.hpp>
+#include <ranges>
 
 #include "io/csv/guess/layout.hpp"
 #include "io/csv/guess/odd_rows.hpp"
@@ -62,14 +63,14 @@ void matchColumns(const InputFile& firstFile, const Dialect& first, const InputF
 std::int64_t countEmptyRows(std::vector<std::vector<Extent>>& extents) {
   std::int64_t total = 0;
   std::optional<std::size_t> ended;
-  for (auto partition = extents.rbegin(); partition != extents.rend(); ++partition) {
-    for (auto extent = partition->rbegin(); extent != partition->rend(); ++extent) {
-      const Irregularities& odd = extent->odd;
+  for (std::vector<Extent>& partition : std::views::reverse(extents)) {
+    for (Extent& extent : std::views::reverse(partition)) {
+      const Irregularities& odd = extent.odd;
       const std::int64_t own = odd.emptyRows.count + odd.blankLines.count -
-                               (ended != extent->file ? odd.lastBlankLines : 0);
-      extent->rows += own;
+                               (ended != extent.file ? odd.lastBlankLines : 0);
+      extent.rows += own;
       total += own;
-      if (extent->rows > 0) ended = extent->file;
+      if (extent.rows > 0) ended = extent.file;
     }
   }
   return total;
