@@ -220,10 +220,11 @@ TEST(CsvHeader, MayNameAColumnWithAStar) {
 TEST(CsvLines, CommentsAndFencesAreSkippedUnlessTheyFit) {
   for (const int partitions : {1, 9}) {
     const std::string body = repeated("1,a\n", 300);
-    const Outcome outcome = readText("```csv\n# made by, hand\nn,t\n" + body +
-                                         "# note\n# a, b\n#2,old\n# a,b,c\n" + body + "```",
-                                     {.numPartitions = partitions});
-    EXPECT_EQ(outcome.rows, readText("n,t\n" + body + body).rows);
+    const Outcome outcome = readText(
+        fmt::format("```csv\n# made by, hand\nn,t\n{0}# note\n# a, b\n#2,old\n# a,b,c\n{0}```",
+                    body),
+        {.numPartitions = partitions});
+    EXPECT_EQ(outcome.rows, readText("n,t\n" + repeated("1,a\n", 600)).rows);
     EXPECT_THAT(outcome.notes, mentions("2 comments or fences, the first on line 1",
                                         "5 comments or fences, the first on line 304"));
   }
@@ -265,6 +266,7 @@ TEST(CsvLines, ALastRowOfSumsIsSkipped) {
   EXPECT_EQ(
       lastRowOf(readText("film,won,year,min\na,1,1990,90\nb,0,1991,80\nTotal Recall,1,1990,113\n")),
       "Total Recall|1|1990|113");
+  EXPECT_EQ(readText("n,x\n1,-5\n2,3\n3,-1\nYhteensä,-3\n").rows, "1|-5; 2|3; 3|-1");
   const Outcome company = readText("firm,x\nShell,1\nBP,2\nTotal,4\n");
   EXPECT_EQ(company.rows, "Shell|1; BP|2; Total|4");
   EXPECT_THAT(company.notes, mentions("line 4", "read as data"));

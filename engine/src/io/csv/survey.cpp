@@ -125,7 +125,7 @@ class Surveyor {
       while (reader.next()) {
         add(reader.rows(), profiles[0]);
         add(reader.shortRows(), profiles[1]);
-        extent.totalOffset = findPossibleTotal(reader, table_.names.size());
+        extent.totalOffset = findPossibleTotal(reader, table_.dialects[range.file]);
       }
     } catch (const Fault& fault) {
       extent.fault = fault;

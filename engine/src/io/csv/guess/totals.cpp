@@ -135,7 +135,7 @@ Ending judgeEnding(const Sums& sums, const Dialect& dialect) {
       // A sheet shows rounded terms, but adds the exact ones.
       const bool mayBeRounded =
           saysSo && total && (!total->integer || sum.value != std::round(sum.value));
-      if (total && std::abs(total->value - sum.value) <= (mayBeRounded ? 1e-3 : 1e-9) * sum.size)
+      if (total && std::abs(total->value - sum.value) <= (mayBeRounded ? 1e-3 : 1e-12) * sum.size)
         terms = std::max(terms.value_or(0), sum.terms);
     }
     ++(terms ? matches : others);
@@ -150,15 +150,15 @@ Ending judgeEnding(const Sums& sums, const Dialect& dialect) {
 
 }  // namespace
 
-std::optional<std::uint64_t> findPossibleTotal(const RowReader& reader, std::size_t width) {
+std::optional<std::uint64_t> findPossibleTotal(const RowReader& reader, const Dialect& dialect) {
   if (reader.seesAnotherRow()) return std::nullopt;
   const Rows& ending = endingOf(reader);
   const std::size_t row = ending.size() - 1;
   const std::size_t before = &ending == &reader.rows() ? row : reader.rows().size();
   bool hasLabel = false;
-  bool saysSo = false;
+  bool standsOut = false;
   std::vector<std::pair<std::size_t, std::string>> numbers;
-  for (std::size_t column = 0; column < width; ++column) {
+  for (std::size_t column = 0; column < dialect.isTyped.size(); ++column) {
     const Cells cells = ending.column(column);
     if (parseBare<double>(cells.raw(row))) {
       numbers.emplace_back(column, cells.raw(row));
@@ -167,13 +167,15 @@ std::optional<std::uint64_t> findPossibleTotal(const RowReader& reader, std::siz
     std::string text = valueText(cells.raw(row), cells.quoting);
     const CellKind kind = kindOf(text);
     hasLabel = hasLabel || kind == CellKind::kText;
-    saysSo = saysSo || (kind == CellKind::kText && text.size() < 32 && saysTotal(text));
+    standsOut =
+        standsOut || (kind == CellKind::kText &&
+                      (dialect.isTyped[dialect.positionOf(column)] != 0 || saysTotal(text)));
     if (kind == CellKind::kNumber || kind == CellKind::kYear)
       numbers.emplace_back(column, std::move(text));
   }
   if (!hasLabel || numbers.empty()) return std::nullopt;
-  bool someCover = saysSo;
-  for (std::size_t i = 0; !saysSo && i < numbers.size(); ++i) {
+  bool someCover = standsOut;
+  for (std::size_t i = 0; !standsOut && i < numbers.size(); ++i) {
     std::optional<bool> covers;
     for (const char mark : kMarks) {
       const auto total = parseNumber(numbers[i].second, mark, true);
