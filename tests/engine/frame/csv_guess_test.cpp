@@ -329,6 +329,9 @@ TEST(CsvNotation, OfAnEarlierTableSettlesWhatACellLeavesOpen) {
   EXPECT_EQ(readText("km;day;t\n1.5;12/31/1999;a\n", options).rows, "1.5|1999-12-31|a");
   EXPECT_ERROR(readText("km;day;t\n85.000;;a\n1.5;;b\n", options), "line 2", "'1.5'",
                "set decimal");
+  const CsvOptions points{.notation = CsvNotation{.decimal = '.'}};
+  EXPECT_EQ(readText("x\tt\n8,476\ta\n", points).rows, "8476|a");
+  EXPECT_ERROR(readText("x;t\n8,476;a\n", points), "line 2", "'8,476'", "set decimal");
   EXPECT_ERROR(readText("km;day;t\n1;03/11/30;a\n1;12/31/30;b\n", options), "line 2", "dayFirst");
 }
 

@@ -101,10 +101,16 @@ std::optional<char> guessDecimalMark(const Table& table, const std::vector<Profi
             "could mean two numbers: the decimal mark was '{}' in training, but is '{}' in {}",
             *known, *shown, describe(point ? point : comma)));
   }
-  if (shown || known) return shown ? shown : known;
+  if (shown) return shown;
   const char delimiter = table.dialects[ambiguous ? ambiguous.cell->file : 0].syntax.delimiter;
-  if (!ambiguous) return delimiter == ',' ? std::optional('.') : std::nullopt;
   const bool someHaveComma = ambiguousTexts.find(',') != std::string::npos;
+  if (known == '.' && delimiter == ';' && someHaveComma) {
+    ask(ambiguous,
+        "could mean two numbers: the decimal mark was '.' in training, but is usually ',' between "
+        "semicolons");
+  }
+  if (known) return known;
+  if (!ambiguous) return delimiter == ',' ? std::optional('.') : std::nullopt;
   const auto usual =
       usualMark(delimiter, someHaveComma, ambiguousTexts.find('.') != std::string::npos);
   if (!usual) ask(ambiguous, "has a mark that could be a decimal one or set thousands apart");
