@@ -144,15 +144,16 @@ ml::StringIndexer ModelPlan::indexer(const Names& texts) const {
 
 void ModelPlan::noteLostValues(const DataFrame& labelled) const {
   const Context& context = labelled.context();
-  for (const auto& [column, categories, hasInfinity] : table_.features) {
+  for (const auto& [column, categories, loneTexts, hasInfinity] : table_.features) {
     const std::string name = inQuotes(column.name);
     if (hasInfinity && !takesMissing())
       context.note(fmt::format("infinities in {} count as missing", name));
-    if (categories == 0) continue;
-    const DataFrame texts = labelled.select({col(column.name).alias("text")}).dropna();
-    const ml::StringIndexerModel known = indexer({"text"}).fit(texts);
-    const std::int64_t lost =
-        known.transform(texts).filter(col("text") == known.labels().size()).count();
+    std::int64_t lost = loneTexts;
+    if (categories >= mostCategories()) {
+      const DataFrame texts = labelled.select({col(column.name).alias("text")}).dropna();
+      const ml::StringIndexerModel known = indexer({"text"}).fit(texts);
+      lost = known.transform(texts).filter(col("text") == known.labels().size()).count();
+    }
     if (lost == 0) continue;
     context.note(fmt::format(
         "in {} of {} rows, {} counts as missing, since {}", lost, labelled.count(), name,
@@ -168,7 +169,7 @@ std::vector<ml::AnyStage> ModelPlan::stages(std::int64_t rows) const {
   Names texts;
   Names numbers;
   Names all;
-  for (const auto& [column, categories, hasInfinity] : table_.features) {
+  for (const auto& [column, categories, loneTexts, hasInfinity] : table_.features) {
     if (categories > bins && userSet_.contains("maxBins") && bins < kMostBins) {
       fail("{} has {} categories, but maxBins is {}; raise maxBins, or drop the column",
            inQuotes(column.name), categories, bins);

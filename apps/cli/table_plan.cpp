@@ -105,6 +105,7 @@ std::vector<Feature> chooseFeatures(const DataFrame& labelled,
     if (reason == nullptr) {
       features.push_back({{column.name, column.type},
                           values.repeated,
+                          values.distinct - values.repeated,
                           isInfinite(column.min) || isInfinite(column.max)});
     } else {
       leftOut[reason] += (leftOut[reason].empty() ? "" : ", ") + inQuotes(column.name);

@@ -9,6 +9,8 @@ struct Feature {
   Field column;
   /// For text, the number of different values that come more than once.
   std::int64_t categories = 0;
+  /// And of those that come once.
+  std::int64_t loneTexts = 0;
   bool hasInfinity = false;
 };
 
