@@ -29,6 +29,7 @@ if(ISKRA_BUILD_APPS)
 endif()
 if(ISKRA_BUILD_TESTS)
   enable_testing()
+  add_subdirectory(bench)
   add_subdirectory(tests)
 endif()
 

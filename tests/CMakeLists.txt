@@ -13,7 +13,6 @@ set(test_environment
     RC_PARAMS=seed=1 PYTHONDONTWRITEBYTECODE=1 ASAN_OPTIONS=detect_leaks=0
     ISKRA_SHARED_DIR=${ISKRA_SHARED_DIR} ISKRA_BUILD_DIR=${PROJECT_BINARY_DIR})
 
-add_subdirectory(bench)
 add_executable(probe programs/probe.cpp)
 target_link_libraries(probe PRIVATE iskra::engine)
 add_executable(own-mpi programs/own_mpi.cpp)

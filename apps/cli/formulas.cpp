@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <string>
 
-#include "iskra/base/unicode.hpp"
+#include "iskra/detail/base/unicode.hpp"
 
 namespace iskra::cli {
 namespace {

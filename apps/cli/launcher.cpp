@@ -2,7 +2,7 @@
 
 #include <chrono>
 
-#include "iskra/io/input_files.hpp"
+#include "iskra/detail/io/input_files.hpp"
 #include "launch/cores.hpp"
 #include "launch/host_file.hpp"
 #include "launch/keeper.hpp"

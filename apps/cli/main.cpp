@@ -1,7 +1,7 @@
 #include <csignal>
 
 #include "commands.hpp"
-#include "iskra/base/standard_output.hpp"
+#include "iskra/detail/base/standard_output.hpp"
 #include "launch/keeper.hpp"
 #include "launcher.hpp"
 

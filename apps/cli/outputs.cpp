@@ -2,9 +2,9 @@
 
 #include <filesystem>
 
-#include "iskra/io/input_files.hpp"
+#include "iskra/detail/io/input_files.hpp"
+#include "iskra/detail/store/atomic_output.hpp"
 #include "iskra/ml/pipeline.hpp"
-#include "iskra/store/atomic_output.hpp"
 #include "report/page.hpp"
 
 namespace iskra::cli {

@@ -1,7 +1,7 @@
 #include "assessment.hpp"
 #include "commands.hpp"
 #include "formulas.hpp"
-#include "iskra/io/input_files.hpp"
+#include "iskra/detail/io/input_files.hpp"
 
 namespace iskra::cli {
 namespace {

@@ -1,6 +1,6 @@
 #include "target.hpp"
 
-#include "iskra/base/unicode.hpp"
+#include "iskra/detail/base/unicode.hpp"
 
 namespace iskra::cli {
 namespace {

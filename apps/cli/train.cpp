@@ -1,6 +1,6 @@
 #include "assessment.hpp"
 #include "commands.hpp"
-#include "iskra/store/atomic_output.hpp"
+#include "iskra/detail/store/atomic_output.hpp"
 #include "model_plan.hpp"
 #include "report/charts.hpp"
 

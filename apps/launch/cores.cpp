@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <fstream>
 
-#include "iskra/base/cgroup.hpp"
+#include "iskra/detail/base/cgroup.hpp"
 
 namespace iskra::launch {
 

@@ -8,7 +8,7 @@
 #include <sstream>
 
 #include "iskra/base/error.hpp"
-#include "iskra/store/file.hpp"
+#include "iskra/detail/store/file.hpp"
 
 namespace iskra::launch {
 namespace {

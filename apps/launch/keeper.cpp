@@ -10,7 +10,7 @@
 #include <thread>
 
 #include "iskra/base/error.hpp"
-#include "iskra/comm/placement.hpp"
+#include "iskra/detail/comm/placement.hpp"
 #include "launch/cores.hpp"
 #include "launch/links.hpp"
 #include "launch/reports.hpp"

@@ -5,7 +5,7 @@
 #include <filesystem>
 
 #include "iskra/base/error.hpp"
-#include "iskra/store/checkpoint_folder.hpp"
+#include "iskra/detail/store/checkpoint_folder.hpp"
 #include "launch/attempt.hpp"
 #include "launch/cluster.hpp"
 #include "launch/keeper.hpp"

@@ -7,7 +7,7 @@
 #include <filesystem>
 #include <sstream>
 
-#include "iskra/comm/library.hpp"
+#include "iskra/detail/comm/library.hpp"
 
 namespace iskra::launch {
 namespace {

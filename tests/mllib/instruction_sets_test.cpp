@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "iskra/base/simd.hpp"
+#include "iskra/detail/base/simd.hpp"
 #include "mllib/tables.hpp"
 
 namespace iskra::test {

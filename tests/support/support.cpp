@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "iskra/store/atomic_output.hpp"
+#include "iskra/detail/store/atomic_output.hpp"
 
 namespace iskra::test {
 namespace fs = std::filesystem;

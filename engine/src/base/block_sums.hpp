@@ -2,8 +2,8 @@
 
 #include <span>
 
-#include "iskra/base/exact_sum.hpp"
-#include "iskra/base/function_ref.hpp"
+#include "iskra/detail/base/exact_sum.hpp"
+#include "iskra/detail/base/function_ref.hpp"
 
 namespace iskra::detail {
 

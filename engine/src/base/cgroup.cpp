@@ -1,4 +1,4 @@
-#include "iskra/base/cgroup.hpp"
+#include "iskra/detail/base/cgroup.hpp"
 
 #include <fmt/format.h>
 

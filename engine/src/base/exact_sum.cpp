@@ -1,4 +1,4 @@
-#include "iskra/base/exact_sum.hpp"
+#include "iskra/detail/base/exact_sum.hpp"
 
 #include "base/block_sums.hpp"
 #include "base/long_accumulator.hpp"

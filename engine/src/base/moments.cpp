@@ -1,11 +1,11 @@
-#include "iskra/base/moments.hpp"
+#include "iskra/detail/base/moments.hpp"
 
 #include <array>
 #include <optional>
 
 #include "base/block_sums.hpp"
 #include "base/long_accumulator.hpp"
-#include "iskra/base/vectorized.hpp"
+#include "iskra/detail/base/vectorized.hpp"
 
 namespace iskra {
 namespace {

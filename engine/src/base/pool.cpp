@@ -1,4 +1,4 @@
-#include "iskra/base/pool.hpp"
+#include "iskra/detail/base/pool.hpp"
 
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -12,7 +12,7 @@
 #include <new>
 #include <utility>
 
-#include "iskra/base/range_allocator.hpp"
+#include "iskra/detail/base/range_allocator.hpp"
 
 namespace iskra::pool {
 namespace {

@@ -1,4 +1,4 @@
-#include "iskra/base/range_allocator.hpp"
+#include "iskra/detail/base/range_allocator.hpp"
 
 namespace iskra {
 

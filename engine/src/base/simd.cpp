@@ -1,4 +1,4 @@
-#include "iskra/base/simd.hpp"
+#include "iskra/detail/base/simd.hpp"
 
 #include <hwy/contrib/sort/vqsort.h>
 
@@ -7,7 +7,7 @@
 #include <atomic>
 #include <limits>
 
-#include "iskra/base/key.hpp"
+#include "iskra/detail/base/key.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "base/simd.cpp"

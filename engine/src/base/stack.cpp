@@ -1,4 +1,4 @@
-#include "iskra/base/stack.hpp"
+#include "iskra/detail/base/stack.hpp"
 
 #include <pthread.h>
 

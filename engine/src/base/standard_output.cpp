@@ -1,4 +1,4 @@
-#include "iskra/base/standard_output.hpp"
+#include "iskra/detail/base/standard_output.hpp"
 
 #include <unistd.h>
 

@@ -10,8 +10,8 @@
 #include <numeric>
 #include <thread>
 
-#include "iskra/base/key.hpp"
-#include "iskra/comm/placement.hpp"
+#include "iskra/detail/base/key.hpp"
+#include "iskra/detail/comm/placement.hpp"
 
 namespace iskra {
 namespace {

@@ -1,4 +1,4 @@
-#include "iskra/comm/library.hpp"
+#include "iskra/detail/comm/library.hpp"
 
 #include <dlfcn.h>
 #include <mpi.h>

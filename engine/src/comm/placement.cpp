@@ -1,4 +1,4 @@
-#include "iskra/comm/placement.hpp"
+#include "iskra/detail/comm/placement.hpp"
 
 #include <fcntl.h>
 #include <unistd.h>

@@ -7,7 +7,7 @@
 #include <cstdlib>
 
 #include "iskra/comm/communicator.hpp"
-#include "iskra/comm/placement.hpp"
+#include "iskra/detail/comm/placement.hpp"
 
 namespace iskra {
 namespace {

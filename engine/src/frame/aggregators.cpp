@@ -2,10 +2,10 @@
 
 #include "frame/grouper.hpp"
 #include "frame/kernels.hpp"
-#include "iskra/base/moments.hpp"
-#include "iskra/base/simd.hpp"
+#include "iskra/detail/base/moments.hpp"
+#include "iskra/detail/base/simd.hpp"
+#include "iskra/detail/rdd/actions.hpp"
 #include "iskra/frame/functions.hpp"
-#include "iskra/rdd/actions.hpp"
 
 namespace iskra {
 namespace detail {

@@ -1,7 +1,7 @@
 #include "frame/box_index.hpp"
 
-#include "iskra/base/simd.hpp"
-#include "iskra/base/vectorized.hpp"
+#include "iskra/detail/base/simd.hpp"
+#include "iskra/detail/base/vectorized.hpp"
 
 namespace iskra::detail {
 

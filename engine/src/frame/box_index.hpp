@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "iskra/rdd/key_table.hpp"
+#include "iskra/detail/rdd/key_table.hpp"
 
 namespace iskra::detail {
 

@@ -1,7 +1,7 @@
 #include <cmath>
 
+#include "base/text/scalars.hpp"
 #include "frame/kernels.hpp"
-#include "io/scalars.hpp"
 
 namespace iskra {
 namespace {

@@ -1,5 +1,5 @@
 #include "frame/kernels.hpp"
-#include "iskra/base/key.hpp"
+#include "iskra/detail/base/key.hpp"
 
 namespace iskra {
 

@@ -1,4 +1,4 @@
-#include "io/scalars.hpp"
+#include "base/text/scalars.hpp"
 #include "iskra/frame/column_data.hpp"
 
 namespace iskra {

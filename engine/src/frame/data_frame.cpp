@@ -3,7 +3,7 @@
 
 #include "frame/kernels.hpp"
 #include "frame/plans.hpp"
-#include "iskra/base/stack.hpp"
+#include "iskra/detail/base/stack.hpp"
 
 namespace iskra {
 

@@ -1,7 +1,7 @@
+#include "base/text/scalars.hpp"
 #include "frame/kernels.hpp"
 #include "frame/plans.hpp"
 #include "frame/sort_keys.hpp"
-#include "io/scalars.hpp"
 #include "iskra/frame/functions.hpp"
 
 namespace iskra {

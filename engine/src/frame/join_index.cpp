@@ -1,6 +1,6 @@
 #include "frame/join_index.hpp"
 
-#include "iskra/base/vectorized.hpp"
+#include "iskra/detail/base/vectorized.hpp"
 #include "iskra/frame/masks.hpp"
 
 namespace iskra::detail {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "iskra/base/vectorized.hpp"
+#include "iskra/detail/base/vectorized.hpp"
 #include "iskra/frame/cells.hpp"
 #include "iskra/frame/masks.hpp"
 

@@ -1,7 +1,7 @@
 #include "frame/key_range.hpp"
 
 #include "frame/kernels.hpp"
-#include "iskra/base/simd.hpp"
+#include "iskra/detail/base/simd.hpp"
 
 namespace iskra::detail {
 

@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "iskra/base/vectorized.hpp"
+#include "iskra/detail/base/vectorized.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "frame/masks.cpp"

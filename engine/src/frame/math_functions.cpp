@@ -1,7 +1,7 @@
 #include <cmath>
 
 #include "frame/kernels.hpp"
-#include "iskra/base/key.hpp"
+#include "iskra/detail/base/key.hpp"
 #include "iskra/frame/functions.hpp"
 
 namespace iskra::functions {

@@ -2,7 +2,7 @@
 
 #include "frame/kernels.hpp"
 #include "frame/sort_keys.hpp"
-#include "iskra/base/key.hpp"
+#include "iskra/detail/base/key.hpp"
 
 namespace iskra {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "frame/text_reader.hpp"
-#include "iskra/rdd/hash_shuffle.hpp"
+#include "iskra/detail/rdd/hash_shuffle.hpp"
 
 /// Columns as rows of bytes, which is how they go through the shuffle.
 namespace iskra::detail {

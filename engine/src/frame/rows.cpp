@@ -1,5 +1,5 @@
+#include "base/text/scalars.hpp"
 #include "frame/plans.hpp"
-#include "io/scalars.hpp"
 
 // DataFrames to and from rows, and on the screen.
 namespace iskra {

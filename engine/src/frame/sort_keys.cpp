@@ -3,8 +3,8 @@
 #include <boost/endian/conversion.hpp>
 
 #include "frame/text_reader.hpp"
-#include "iskra/base/key.hpp"
-#include "iskra/base/vectorized.hpp"
+#include "iskra/detail/base/key.hpp"
+#include "iskra/detail/base/vectorized.hpp"
 #include "iskra/frame/masks.hpp"
 
 namespace iskra::detail {

@@ -1,8 +1,8 @@
 #include <boost/nowide/convert.hpp>
 #include <locale>
 
+#include "base/text/scalars.hpp"
 #include "frame/text_kernels.hpp"
-#include "io/scalars.hpp"
 #include "iskra/frame/functions.hpp"
 
 namespace iskra {

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "iskra/detail/rdd/key_table.hpp"
 #include "iskra/frame/column_data.hpp"
-#include "iskra/rdd/key_table.hpp"
 
 namespace iskra::detail {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "frame/kernels.hpp"
-#include "iskra/base/simd.hpp"
+#include "iskra/detail/base/simd.hpp"
 
 /// Functions of one text column work on all its texts at once, and on a dictionary only once.
 namespace iskra::detail {

@@ -1,5 +1,5 @@
+#include "base/text/scalars.hpp"
 #include "frame/text_kernels.hpp"
-#include "io/scalars.hpp"
 #include "iskra/frame/functions.hpp"
 
 namespace iskra {

@@ -4,7 +4,7 @@
 #include <numeric>
 #include <ostream>
 
-#include "io/scalars.hpp"
+#include "base/text/scalars.hpp"
 #include "iskra/frame/column_data.hpp"
 
 namespace iskra {

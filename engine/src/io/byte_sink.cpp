@@ -2,7 +2,7 @@
 #include <zlib.h>
 #include <zstd.h>
 
-#include "iskra/io/output_files.hpp"
+#include "iskra/detail/rdd/output_files.hpp"
 
 namespace iskra::io {
 namespace {

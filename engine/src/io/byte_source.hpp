@@ -1,6 +1,6 @@
 #pragma once
 
-#include "iskra/io/input_files.hpp"
+#include "iskra/detail/io/input_files.hpp"
 
 /// What the kinds of `ByteSource` share.
 namespace iskra::io {

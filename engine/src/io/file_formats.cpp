@@ -1,6 +1,6 @@
 #include <boost/algorithm/string/predicate.hpp>
 
-#include "iskra/io/input_files.hpp"
+#include "iskra/detail/io/input_files.hpp"
 
 namespace iskra::io {
 namespace {

@@ -1,4 +1,4 @@
-#include "iskra/io/input_files.hpp"
+#include "iskra/detail/io/input_files.hpp"
 
 #include <glob.h>
 
@@ -6,9 +6,9 @@
 #include <ranges>
 
 #include "io/byte_source.hpp"
-#include "iskra/base/key.hpp"
-#include "rdd/hosts.hpp"
-#include "rdd/recovery.hpp"
+#include "iskra/detail/base/key.hpp"
+#include "runtime/hosts.hpp"
+#include "runtime/recovery.hpp"
 
 namespace iskra::io {
 namespace {

@@ -1,4 +1,4 @@
-#include "iskra/rdd/actions.hpp"
+#include "iskra/detail/rdd/actions.hpp"
 
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <numeric>

@@ -7,10 +7,10 @@
 #include <cstdlib>
 #include <system_error>
 
-#include "iskra/base/key.hpp"
-#include "iskra/base/standard_output.hpp"
-#include "iskra/comm/placement.hpp"
-#include "rdd/recovery.hpp"
+#include "iskra/detail/base/key.hpp"
+#include "iskra/detail/base/standard_output.hpp"
+#include "iskra/detail/comm/placement.hpp"
+#include "runtime/recovery.hpp"
 
 namespace iskra {
 namespace {

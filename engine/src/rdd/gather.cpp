@@ -1,4 +1,4 @@
-#include "iskra/rdd/gather.hpp"
+#include "iskra/detail/rdd/gather.hpp"
 
 #include <numeric>
 

@@ -1,6 +1,6 @@
-#include "iskra/rdd/hash_shuffle.hpp"
+#include "iskra/detail/rdd/hash_shuffle.hpp"
 
-#include "iskra/rdd/join.hpp"
+#include "iskra/detail/rdd/join.hpp"
 
 namespace iskra::detail {
 namespace {

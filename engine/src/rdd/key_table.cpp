@@ -1,4 +1,4 @@
-#include "iskra/rdd/key_table.hpp"
+#include "iskra/detail/rdd/key_table.hpp"
 
 namespace iskra::detail {
 

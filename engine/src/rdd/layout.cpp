@@ -1,11 +1,11 @@
-#include "iskra/rdd/layout.hpp"
+#include "iskra/detail/rdd/layout.hpp"
 
 #include <bit>
 #include <cmath>
 
-#include "iskra/base/key.hpp"
-#include "iskra/base/stack.hpp"
-#include "iskra/rdd/job.hpp"
+#include "iskra/detail/base/key.hpp"
+#include "iskra/detail/base/stack.hpp"
+#include "iskra/detail/runtime/job.hpp"
 
 namespace iskra::detail {
 namespace {

@@ -1,11 +1,11 @@
-#include "iskra/rdd/lineage.hpp"
+#include "iskra/detail/rdd/lineage.hpp"
 
 #include <fmt/format.h>
 
 #include <set>
 #include <utility>
 
-#include "iskra/base/stack.hpp"
+#include "iskra/detail/base/stack.hpp"
 
 namespace iskra::detail {
 

@@ -1,9 +1,9 @@
-#include "iskra/rdd/node.hpp"
+#include "iskra/detail/rdd/node.hpp"
 
 #include <numeric>
 
-#include "iskra/base/key.hpp"
-#include "iskra/base/stack.hpp"
+#include "iskra/detail/base/key.hpp"
+#include "iskra/detail/base/stack.hpp"
 
 namespace iskra::detail {
 namespace {

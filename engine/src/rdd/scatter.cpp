@@ -1,6 +1,6 @@
 #include <array>
 
-#include "iskra/rdd/shuffle.hpp"
+#include "iskra/detail/rdd/shuffle.hpp"
 
 // A piece is its buckets' bytes, then an `Entry` for each of them, then a `Footer`.
 namespace iskra::detail {

@@ -1,4 +1,4 @@
-#include "iskra/rdd/shuffle.hpp"
+#include "iskra/detail/rdd/shuffle.hpp"
 
 #include <numeric>
 

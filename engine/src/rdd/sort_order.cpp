@@ -1,4 +1,4 @@
-#include "iskra/rdd/sort_order.hpp"
+#include "iskra/detail/rdd/sort_order.hpp"
 
 #include <boost/endian/conversion.hpp>
 

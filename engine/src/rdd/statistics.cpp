@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "iskra/base/simd.hpp"
-#include "iskra/rdd/gather.hpp"
+#include "iskra/detail/base/simd.hpp"
+#include "iskra/detail/rdd/gather.hpp"
 
 namespace iskra {
 namespace {

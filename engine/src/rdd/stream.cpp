@@ -1,6 +1,6 @@
 #include "iskra/rdd/stream.hpp"
 
-#include "iskra/base/stack.hpp"
+#include "iskra/detail/base/stack.hpp"
 
 namespace iskra {
 

@@ -1,4 +1,4 @@
-#include "iskra/store/atomic_output.hpp"
+#include "iskra/detail/store/atomic_output.hpp"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -11,7 +11,7 @@
 
 #include "iskra/base/bytes.hpp"
 #include "iskra/base/error.hpp"
-#include "iskra/store/file.hpp"
+#include "iskra/detail/store/file.hpp"
 
 namespace iskra {
 namespace fs = std::filesystem;

@@ -1,4 +1,4 @@
-#include "iskra/store/checkpoint_folder.hpp"
+#include "iskra/detail/store/checkpoint_folder.hpp"
 
 #include <sys/stat.h>
 #include <unistd.h>

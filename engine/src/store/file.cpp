@@ -1,4 +1,4 @@
-#include "iskra/store/file.hpp"
+#include "iskra/detail/store/file.hpp"
 
 #include <fcntl.h>
 #include <sys/file.h>
@@ -10,7 +10,7 @@
 #include <random>
 
 #include "iskra/base/error.hpp"
-#include "iskra/base/key.hpp"
+#include "iskra/detail/base/key.hpp"
 
 namespace iskra {
 namespace {

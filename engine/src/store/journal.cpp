@@ -4,7 +4,7 @@
 
 #include "iskra/base/codec.hpp"
 #include "iskra/base/error.hpp"
-#include "iskra/store/atomic_output.hpp"
+#include "iskra/detail/store/atomic_output.hpp"
 
 // A file is its heading, then each state's key, progress, length and bytes, then a checksum of it
 // all.

@@ -1,4 +1,4 @@
-#include "iskra/store/memory_limits.hpp"
+#include "iskra/detail/store/memory_limits.hpp"
 
 #include <fmt/format.h>
 #include <sys/resource.h>
@@ -9,7 +9,7 @@
 #include <fstream>
 #include <limits>
 
-#include "iskra/store/file.hpp"
+#include "iskra/detail/store/file.hpp"
 
 namespace iskra {
 namespace {

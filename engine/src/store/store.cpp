@@ -1,4 +1,4 @@
-#include "iskra/store/store.hpp"
+#include "iskra/detail/store/store.hpp"
 
 #include <limits>
 

@@ -1,6 +1,6 @@
 #include "iskra/mllib/evaluation/regression_metrics.hpp"
 
-#include "iskra/base/vectorized.hpp"
+#include "iskra/detail/base/vectorized.hpp"
 #include "iskra/frame/data_frame.hpp"
 #include "linalg/kernels.hpp"
 

@@ -1,6 +1,6 @@
 #include "evaluation/scored_rows.hpp"
 
-#include "iskra/base/vectorized.hpp"
+#include "iskra/detail/base/vectorized.hpp"
 
 namespace iskra::ml {
 namespace {

@@ -3,7 +3,7 @@
 #include <fast_float/fast_float.h>
 
 #include "feature/columns.hpp"
-#include "iskra/base/vectorized.hpp"
+#include "iskra/detail/base/vectorized.hpp"
 #include "iskra/frame/functions.hpp"
 
 namespace iskra::ml {

@@ -2,7 +2,7 @@
 
 #include <ostream>
 
-#include "iskra/io/text_output.hpp"
+#include "iskra/detail/rdd/text_output.hpp"
 
 namespace iskra {
 

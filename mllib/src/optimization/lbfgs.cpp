@@ -4,8 +4,8 @@
 #include <optional>
 #include <span>
 
-#include "iskra/base/key.hpp"
-#include "iskra/rdd/checkpoint.hpp"
+#include "iskra/detail/base/key.hpp"
+#include "iskra/detail/runtime/checkpoint.hpp"
 
 // After Nocedal and Wright, "Numerical Optimization", algorithms 3.5, 3.6 and 7.4, and Andrew and
 // Gao, "Scalable training of L1-regularized log-linear models".

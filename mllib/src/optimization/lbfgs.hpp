@@ -3,7 +3,7 @@
 #include <Eigen/Core>
 #include <vector>
 
-#include "iskra/rdd/job.hpp"
+#include "iskra/detail/runtime/job.hpp"
 
 namespace iskra::ml {
 

@@ -1,7 +1,7 @@
 #include "persistence/model_file.hpp"
 
+#include "iskra/detail/store/atomic_output.hpp"
 #include "iskra/ml/pipeline.hpp"
-#include "iskra/store/atomic_output.hpp"
 #include "persistence/base64.hpp"
 
 namespace iskra::ml {

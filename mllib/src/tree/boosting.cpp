@@ -1,7 +1,7 @@
 #include <numeric>
 #include <ranges>
 
-#include "iskra/base/key.hpp"
+#include "iskra/detail/base/key.hpp"
 #include "linalg/kernels.hpp"
 #include "tree/ensembles.hpp"
 

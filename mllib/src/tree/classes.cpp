@@ -1,6 +1,6 @@
 #include <numeric>
 
-#include "iskra/base/key.hpp"
+#include "iskra/detail/base/key.hpp"
 #include "tree/criteria.hpp"
 #include "tree/kernels.hpp"
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "iskra/base/key.hpp"
-#include "iskra/base/simd.hpp"
+#include "iskra/detail/base/key.hpp"
+#include "iskra/detail/base/simd.hpp"
 #include "tree/fixed_point.hpp"
 
 /// The kinds of tree that the one learner grows. Each is collective, and gives a tree whose nodes

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "iskra/rdd/checkpoint.hpp"
+#include "iskra/detail/runtime/checkpoint.hpp"
 #include "tree/criteria.hpp"
 
 /// Forests and boosting, on the one tree learner. All are collective.

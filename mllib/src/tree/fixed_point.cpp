@@ -1,6 +1,6 @@
 #include "tree/fixed_point.hpp"
 
-#include "iskra/base/simd.hpp"
+#include "iskra/detail/base/simd.hpp"
 
 namespace iskra::ml {
 

@@ -1,4 +1,4 @@
-#include "iskra/base/key.hpp"
+#include "iskra/detail/base/key.hpp"
 #include "linalg/summary.hpp"
 #include "tree/ensembles.hpp"
 

@@ -1,6 +1,6 @@
 #include "tree/grower.hpp"
 
-#include "iskra/base/key.hpp"
+#include "iskra/detail/base/key.hpp"
 #include "tree/kernels.hpp"
 
 // Nodes are handled in groups of bounded memory. Each rank builds a group's histograms over its own

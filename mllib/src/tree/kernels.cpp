@@ -1,7 +1,7 @@
 #include "tree/kernels.hpp"
 
-#include "iskra/base/key.hpp"
-#include "iskra/base/vectorized.hpp"
+#include "iskra/detail/base/key.hpp"
+#include "iskra/detail/base/vectorized.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "tree/kernels.cpp"

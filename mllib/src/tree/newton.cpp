@@ -1,5 +1,5 @@
-#include "iskra/base/key.hpp"
-#include "iskra/base/simd.hpp"
+#include "iskra/detail/base/key.hpp"
+#include "iskra/detail/base/simd.hpp"
 #include "tree/criteria.hpp"
 #include "tree/kernels.hpp"
 

@@ -1,6 +1,6 @@
 #include "tree/scorer.hpp"
 
-#include "iskra/base/key.hpp"
+#include "iskra/detail/base/key.hpp"
 #include "tree/kernels.hpp"
 
 namespace iskra::ml {

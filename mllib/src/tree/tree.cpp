@@ -1,6 +1,6 @@
 #include "iskra/mllib/tree/tree.hpp"
 
-#include "iskra/io/text_output.hpp"
+#include "iskra/detail/rdd/text_output.hpp"
 
 namespace iskra {
 namespace {

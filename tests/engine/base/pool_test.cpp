@@ -1,4 +1,4 @@
-#include "iskra/base/pool.hpp"
+#include "iskra/detail/base/pool.hpp"
 
 #include <gtest/gtest.h>
 

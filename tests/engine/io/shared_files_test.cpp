@@ -11,7 +11,7 @@
 #include <filesystem>
 
 #include "engine/frame/frames.hpp"
-#include "iskra/store/atomic_output.hpp"
+#include "iskra/detail/store/atomic_output.hpp"
 
 namespace {
 

@@ -1,5 +1,5 @@
+#include "iskra/detail/runtime/checkpoint.hpp"
 #include "iskra/frame.hpp"
-#include "iskra/rdd/checkpoint.hpp"
 #include "support/support.hpp"
 
 namespace iskra::test {

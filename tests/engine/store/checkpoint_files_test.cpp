@@ -3,7 +3,7 @@
 
 #include <filesystem>
 
-#include "iskra/store/checkpoint_folder.hpp"
+#include "iskra/detail/store/checkpoint_folder.hpp"
 #include "support/support.hpp"
 
 namespace iskra::test {

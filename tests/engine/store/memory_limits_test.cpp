@@ -1,4 +1,4 @@
-#include "iskra/store/memory_limits.hpp"
+#include "iskra/detail/store/memory_limits.hpp"
 
 #include <unistd.h>
 

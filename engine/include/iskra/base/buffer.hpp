@@ -8,7 +8,7 @@
 #include <span>
 #include <utility>
 
-#include "iskra/base/pool.hpp"
+#include "iskra/detail/base/pool.hpp"
 
 namespace iskra {
 

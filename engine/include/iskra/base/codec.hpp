@@ -12,9 +12,9 @@
 #include <variant>
 #include <vector>
 
-#include "iskra/base/boost_codec.hpp"
 #include "iskra/base/bytes.hpp"
 #include "iskra/base/error.hpp"
+#include "iskra/detail/base/boost_codec.hpp"
 
 namespace iskra {
 

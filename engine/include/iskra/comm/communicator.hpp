@@ -9,7 +9,7 @@
 
 #include "iskra/base/bytes.hpp"
 #include "iskra/base/error.hpp"
-#include "iskra/base/function_ref.hpp"
+#include "iskra/detail/base/function_ref.hpp"
 
 namespace iskra {
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "iskra/formats/csv_quoting.hpp"
 #include "iskra/frame/data_frame.hpp"
-#include "iskra/io/csv_quoting.hpp"
 
 namespace iskra {
 

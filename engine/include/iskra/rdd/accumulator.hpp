@@ -1,6 +1,6 @@
 #pragma once
 
-#include "iskra/rdd/job.hpp"
+#include "iskra/detail/runtime/job.hpp"
 
 namespace iskra {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "iskra/rdd/cache.hpp"
-#include "iskra/rdd/requirements.hpp"
+#include "iskra/detail/rdd/cache.hpp"
+#include "iskra/detail/rdd/requirements.hpp"
 #include "iskra/rdd/statistics.hpp"
 
 namespace iskra {

@@ -3,8 +3,8 @@
 #include <limits>
 #include <vector>
 
-#include "iskra/base/moments.hpp"
-#include "iskra/rdd/node.hpp"
+#include "iskra/detail/base/moments.hpp"
+#include "iskra/detail/rdd/node.hpp"
 
 namespace iskra {
 
