@@ -1,6 +1,6 @@
 #pragma once
 
-#include "iskra/detail/io/input_files.hpp"
+#include "iskra/detail/rdd/file_splits.hpp"
 
 namespace iskra::io {
 

@@ -86,7 +86,7 @@ class ArchiveSource final : public ByteSource {
   }
 
   PlainSource source_;
-  Bytes input_ = Bytes(kBatchBytes);
+  Bytes input_ = Bytes(kCompressedChunk);
   std::exception_ptr failure_;
   std::unique_ptr<archive, decltype(&archive_read_free)> archive_{archive_read_new(),
                                                                   archive_read_free};

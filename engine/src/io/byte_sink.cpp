@@ -2,7 +2,7 @@
 #include <zlib.h>
 #include <zstd.h>
 
-#include "iskra/detail/rdd/output_files.hpp"
+#include "iskra/detail/io/byte_sink.hpp"
 
 namespace iskra::io {
 namespace {
@@ -38,7 +38,7 @@ class Compressor : public ByteSink {
   virtual bool step(ByteView& input, bool last) = 0;
 
   File file_;
-  Bytes output_ = Bytes(kBatchBytes);
+  Bytes output_ = Bytes(kCompressedChunk);
 };
 
 class GzipSink final : public Compressor {
@@ -55,7 +55,7 @@ class GzipSink final : public Compressor {
 
  private:
   bool step(ByteView& input, bool last) override {
-    const auto offered = static_cast<uInt>(std::min(input.size(), kBatchBytes));
+    const auto offered = static_cast<uInt>(std::min(input.size(), kCompressedChunk));
     stream_.next_in = reinterpret_cast<const Bytef*>(input.data());
     stream_.avail_in = offered;
     stream_.next_out = reinterpret_cast<Bytef*>(output_.data());

@@ -35,7 +35,7 @@ class Decompressor : public ByteSource {
 
  private:
   PlainSource source_;
-  Bytes input_ = Bytes(kBatchBytes);
+  Bytes input_ = Bytes(kCompressedChunk);
 };
 
 class GzipSource final : public Decompressor {

@@ -134,7 +134,8 @@ bool checkpoint(Node& node, WriteFrames write, DecodeFrames decode) {
       recovery.releaseRows();
     });
   }
-  if (context.isRoot()) recovery.noteRows(manifest.name, *node.lineage());
+  if (detail::Lineage& saved = *node.lineage(); context.isRoot())
+    recovery.noteRows(manifest.name, saved.checkpointNeeded = std::make_shared<bool>(saved.needed));
   node.markCheckpointed(
       detail::Plan{
           .layout = std::make_shared<detail::Layout>(

@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "iskra/detail/base/key.hpp"
-#include "iskra/detail/io/input_files.hpp"
+#include "iskra/detail/rdd/file_splits.hpp"
 
 namespace iskra::io {
 namespace {

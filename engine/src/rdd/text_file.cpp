@@ -1,4 +1,4 @@
-#include "iskra/detail/io/input_files.hpp"
+#include "iskra/detail/rdd/file_splits.hpp"
 
 namespace iskra {
 namespace {

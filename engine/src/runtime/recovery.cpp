@@ -105,8 +105,8 @@ void Recovery::schedule(Clock::duration lastSave) {
   due_ = Clock::now() + std::chrono::duration_cast<Clock::duration>(interval);
 }
 
-void Recovery::noteRows(const std::string& subfolder, Lineage& step) {
-  rows_[subfolder] = step.checkpointNeeded = std::make_shared<bool>(step.needed);
+void Recovery::noteRows(const std::string& subfolder, std::shared_ptr<bool> needed) {
+  rows_[subfolder] = std::move(needed);
 }
 
 void Recovery::releaseRows() {

@@ -3,7 +3,6 @@
 #include <chrono>
 #include <set>
 
-#include "iskra/detail/rdd/lineage.hpp"
 #include "iskra/detail/runtime/job.hpp"
 #include "iskra/detail/store/checkpoint_folder.hpp"
 #include "store/journal.hpp"
@@ -32,7 +31,8 @@ class Recovery {
   void save(FunctionRef<void()> put);
 
   /// Rank 0 calls this for each data set that is saved in `subfolder`, or restored from it.
-  void noteRows(const std::string& subfolder, Lineage& step);
+  /// Its lineage shares `needed`, and sets it once an action needs those rows.
+  void noteRows(const std::string& subfolder, std::shared_ptr<bool> needed);
   /// On rank 0: removes the data sets that nothing descends from any more, and that served only to
   /// compute later checkpoints. A resumed job will not read those.
   void releaseRows();

@@ -2,13 +2,12 @@
 
 #include "iskra/detail/rdd/cache.hpp"
 #include "iskra/detail/rdd/requirements.hpp"
+#include "iskra/io/compression.hpp"
 #include "iskra/rdd/statistics.hpp"
 
 namespace iskra {
 
 class Context;
-
-enum class Compression { kNone, kGzip, kZstd };
 
 struct SaveOptions {
   /// Replace an earlier output of Iskra's at the same path.

@@ -3,7 +3,7 @@
 #include "base/text/scalars.hpp"
 #include "formats/csv/scanner.hpp"
 #include "iskra/detail/base/key.hpp"
-#include "iskra/detail/io/input_files.hpp"
+#include "iskra/detail/rdd/file_splits.hpp"
 
 namespace iskra::io::csv {
 

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <memory>
+#include <vector>
+#include "iskra/base/error.hpp"
 #include "iskra/detail/store/file.hpp"
-#include "iskra/rdd/context.hpp"
+#include "iskra/io/compression.hpp"
 
 namespace iskra::io {
 
@@ -35,40 +38,8 @@ std::vector<InputFile> listFiles(const std::string& path);
 /// a format that is not text, such as a workbook.
 std::vector<InputFile> listTextFiles(const std::string& path);
 
-/// Collective: the files that rank 0 lists. Throws `Error` unless every host has the same.
-std::vector<InputFile> findInputs(const Context& context,
-                                  FunctionRef<std::vector<InputFile>()> list);
-
 /// The parts of a comma-separated list of files, folders and patterns.
 std::vector<std::string> splitPaths(const std::string& list);
-
-/// Local: ties later checkpoints to the present state of files that will be read lazily.
-void witnessInputs(const Context& context, const std::string& path);
-
-/// Some bytes of one file. A compressed file is never cut.
-struct FileRange {
-  std::size_t file;
-  std::uint64_t begin;
-  std::uint64_t end;
-};
-
-struct SplitRules {
-  /// Cut no file, as if all were compressed.
-  bool wholeFiles = false;
-  /// Unless a count is asked for, make no partition smaller than this.
-  std::uint64_t smallestBytes = 1;
-};
-
-/// Files cut into partitions by their sizes alone.
-struct FileSplits {
-  /// `numPartitions` may be 0. Compressed files can leave fewer.
-  FileSplits(const detail::Job& job, std::vector<InputFile> inputs, int numPartitions,
-             SplitRules rules = {});
-
-  std::vector<InputFile> files;
-  std::vector<std::vector<FileRange>> partitions;
-  detail::LayoutPtr layout;
-};
 
 /// A file's content from some offset on, decompressed if need be.
 class ByteSource {

@@ -1,21 +1,11 @@
 #pragma once
 
+#include "iskra/detail/io/byte_sink.hpp"
 #include "iskra/detail/runtime/checkpoint.hpp"
 #include "iskra/detail/store/atomic_output.hpp"
 #include "iskra/rdd/context.hpp"
 
 namespace iskra::io {
-
-/// A file being written, compressed if need be.
-class ByteSink {
- public:
-  static std::unique_ptr<ByteSink> into(File file, Compression compression);
-
-  virtual ~ByteSink() = default;
-  virtual void write(ByteView bytes) = 0;
-  /// Writes what is left, and gives the file back to be synced.
-  virtual File finish() = 0;
-};
 
 /// Collective: writes the file that `create` makes for each partition, and waits for the disk.
 void writeParts(detail::Node& node, std::string_view action, Compression compression,
