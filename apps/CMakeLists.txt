@@ -2,16 +2,10 @@ find_package(CLI11 CONFIG REQUIRED)
 
 # What the programs share: reports, and the command line and outputs of the workflows.
 file(GLOB shared_sources CONFIGURE_DEPENDS report/*.cpp workflow/*.cpp)
-add_library(iskra_apps_basics OBJECT ${shared_sources})
-target_include_directories(iskra_apps_basics PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(iskra_apps_basics
-  PUBLIC iskra_mllib_basics nlohmann_json::nlohmann_json FastFloat::fast_float CLI11::CLI11)
-
-# An archive holds the objects of those object libraries that it names itself.
-add_library(iskra_apps STATIC)
-target_link_libraries(iskra_apps PUBLIC iskra_apps_basics iskra::mllib)
-add_library(iskra_demo STATIC)
-target_link_libraries(iskra_demo PUBLIC iskra_apps_basics iskra_mllib_basics iskra_engine_basics)
+add_library(iskra_apps STATIC ${shared_sources})
+target_include_directories(iskra_apps PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(iskra_apps
+  PUBLIC iskra::mllib nlohmann_json::nlohmann_json FastFloat::fast_float CLI11::CLI11)
 
 # Builds the sources in the folders that follow.
 function(iskra_add_program name library)
@@ -22,7 +16,7 @@ function(iskra_add_program name library)
   install(TARGETS ${name})
 endfunction()
 
-iskra_add_program(bike-sharing iskra_demo bike_sharing)
+iskra_add_program(bike-sharing iskra_apps bike_sharing)
 iskra_add_program(titanic iskra_apps titanic)
 iskra_add_program(brooklyn iskra_apps brooklyn)
 iskra_add_program(iskra iskra_apps cli launch)

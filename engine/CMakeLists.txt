@@ -1,9 +1,20 @@
+set(everywhere Boost::serialization fmt::fmt)
+set(of_base Threads::Threads hwy::hwy_contrib simdjson::simdjson PkgConfig::utf8proc
+            $<BUILD_INTERFACE:PkgConfig::xxHash>)
+set(of_comm MPI::MPI_CXX ${CMAKE_DL_LIBS})
+set(of_io ZLIB::ZLIB zstd::libzstd_shared PkgConfig::isal LibArchive::LibArchive)
+set(of_formats Iconv::Iconv simdjson::simdjson)
+
+iskra_add_layer(base PUBLIC ${everywhere} PRIVATE ${of_base})
+iskra_add_layer(comm ON base PRIVATE ${of_comm})
+iskra_add_layer(store ON comm)
+iskra_add_layer(runtime ON store)
+iskra_add_layer(io ON runtime PRIVATE ${of_io})
+iskra_add_layer(rdd ON io HEADERS iskra.hpp)
+iskra_add_layer(frame ON rdd HEADERS frame.hpp formats)
+iskra_add_layer(formats ON frame PRIVATE ${of_formats})
+
 iskra_add_library(engine
-  PUBLIC Boost::serialization fmt::fmt
-  PRIVATE MPI::MPI_CXX Threads::Threads hwy::hwy_contrib ZLIB::ZLIB zstd::libzstd_shared
-          PkgConfig::isal simdjson::simdjson LibArchive::LibArchive PkgConfig::utf8proc
-          Iconv::Iconv ${CMAKE_DL_LIBS} $<BUILD_INTERFACE:PkgConfig::xxHash>
-  # CSV, and the operations on DataFrames that the learners do not use.
-  ADVANCED base/text/unicode formats/
-           "frame/(join|key_range|lookup|order_by|describe|quantiles|missing)"
-           "frame/(date_functions|text_functions|text_search)")
+  LAYERS base comm store runtime io rdd frame formats
+  PUBLIC ${everywhere}
+  PRIVATE ${of_base} ${of_comm} ${of_io} ${of_formats})

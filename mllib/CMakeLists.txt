@@ -1,7 +1,9 @@
-iskra_add_library(mllib ON engine
-  PUBLIC Eigen3::Eigen nlohmann_json::nlohmann_json
-  # What only iskra/ml.hpp offers, as against the learners on RDDs.
-  ADVANCED classification/ feature/ pipeline/ tuning/ optimization/lbfgs persistence/stages
-           "evaluation/(binary_metrics|evaluators|scored_rows)"
-           "regression/linear_(model|regression)[.]"
-           "tree/(boosting|estimators|newton|scorer|tree_model)")
+set(everywhere Eigen3::Eigen nlohmann_json::nlohmann_json)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
+add_library(iskra_learners OBJECT ${sources})
+iskra_set_options(iskra_learners)
+target_include_directories(iskra_learners PUBLIC include PRIVATE src)
+target_link_libraries(iskra_learners PUBLIC iskra_formats ${everywhere})
+
+iskra_add_library(mllib LAYERS learners PUBLIC iskra::engine ${everywhere})
