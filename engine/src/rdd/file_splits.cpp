@@ -31,7 +31,7 @@ std::vector<InputFile> findInputs(const Context& context,
   return files;
 }
 
-void witnessInputs(const Context& context, const std::string& path) {
+void recordInputFiles(const Context& context, const std::string& path) {
   if (!context.isRoot()) return;
   BufferWriter encoded;
   try {
@@ -41,7 +41,7 @@ void witnessInputs(const Context& context, const std::string& path) {
     // not.
     encode(encoded, uniqueName());
   }
-  context.job().witness(encoded.view());
+  context.job().recordInput(encoded.view());
 }
 
 // The files are laid end to end and cut at equal distances.

@@ -51,8 +51,9 @@ const Plan& Node::plan() {
   if (!job_->isSavingRows) lineage_->markNeeded();
   if (plan_) return *plan_;
   job_->comm();
-  // When a step is planned depends on what a resumed job skips, so its history must not show it.
-  const std::uint64_t trail = job_->trail();
+  // A resumed job skips work, and so plans steps at other times. Planning must therefore leave the
+  // job's history as it was.
+  const std::uint64_t history = job_->history();
   for (std::vector<Node*> path{this}; !path.empty();) {
     Node& node = *path.back();
     const auto unplanned =
@@ -64,7 +65,7 @@ const Plan& Node::plan() {
       path.pop_back();
     }
   }
-  job_->trail() = trail;
+  job_->history() = history;
   return *plan_;
 }
 

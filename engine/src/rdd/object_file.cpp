@@ -113,7 +113,7 @@ void saveObjects(detail::Node& node, const std::string& folder, const SaveOption
 
 detail::NodePtr objectFileNode(const Context& context, const std::string& folder, std::string type,
                                DecodeFrames decode) {
-  witnessInputs(context, folder);
+  recordInputFiles(context, folder);
   const auto planner = [folder, type = std::move(type), decode](detail::Node& node) {
     const auto parts =
         findInputs(Context(node.sharedJob()), [&] { return listParts(folder, type); });

@@ -141,7 +141,7 @@ class TextInput {
 
 Rdd<std::string> Context::textFile(const std::string& path, int numPartitions) const {
   detail::checkPartitions("textFile", numPartitions);
-  io::witnessInputs(*this, path);
+  io::recordInputFiles(*this, path);
   const auto planner = [=](detail::Node& node) -> detail::Plan {
     auto files = io::findInputs(Context(node.sharedJob()), [&] { return io::listTextFiles(path); });
     const auto input =

@@ -6,12 +6,12 @@
 namespace iskra::detail {
 
 Checkpoint::Checkpoint(Job& job, std::string name, std::uint64_t signature)
-    : job_(job), name_(std::move(name)), key_(hashValue(job.trail(), name_, signature)) {
+    : job_(job), name_(std::move(name)), key_(hashValue(job.history(), name_, signature)) {
   enter(-1);
 }
 
 void Checkpoint::enter(std::int64_t step) const {
-  job_.trail() = combineHashes(key_, static_cast<std::uint64_t>(step));
+  job_.history() = combineHashes(key_, static_cast<std::uint64_t>(step));
 }
 
 Bytes Checkpoint::saved() const {

@@ -161,7 +161,7 @@ void Job::funnel(const Call& call, FunctionRef<void(Reader&)> merge,
 
 bool Job::hasCheckpoints() const { return !recovery_->folder().empty(); }
 
-void Job::witness(ByteView bytes) { trail_ = combineHashes(trail_, hashBytes(bytes)); }
+void Job::recordInput(ByteView bytes) { history_ = combineHashes(history_, hashBytes(bytes)); }
 
 void Job::lookAhead(FunctionRef<bool()> pass) {
   for (const auto& weak : tallies_) {

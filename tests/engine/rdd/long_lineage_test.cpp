@@ -9,7 +9,7 @@ namespace iskra::test {
 namespace {
 using std::int64_t;
 using Pair = std::pair<int64_t, int64_t>;
-using Witness = std::shared_ptr<int>;
+using Token = std::shared_ptr<int>;
 
 constexpr int kRounds = 40;
 
@@ -17,23 +17,23 @@ Rdd<Pair> zeros(const Context& context, int64_t count) {
   return context.range(0, count, 1, 4).map([](int64_t i) { return Pair(i, 0); });
 }
 
-/// Adds one to each value. The step holds `witness` for as long as it lives.
-Rdd<Pair> increment(const Rdd<Pair>& rows, const Witness& witness) {
-  return rows.map([witness](Pair row) { return Pair(row.first, row.second + 1); });
+/// Adds one to each value. The step holds `token` for as long as it lives.
+Rdd<Pair> increment(const Rdd<Pair>& rows, const Token& token) {
+  return rows.map([token](Pair row) { return Pair(row.first, row.second + 1); });
 }
 
 TEST(Rounds, ThatShuffleReleaseTheShufflesBeforeThem) {
   // A round takes 0.3 MB, cached and shuffled, so all of them would spill.
   const Context context(Communicator::world(), {.memory = 1'500'000});
-  const auto witness = std::make_shared<int>();
+  const auto token = std::make_shared<int>();
   Rdd<Pair> rows = zeros(context, 10'000);
   for (int round = 0; round < kRounds; ++round) {
-    const auto next = increment(rows, witness).reduceByKey(std::plus()).cache();
+    const auto next = increment(rows, token).reduceByKey(std::plus()).cache();
     next.count();
     std::exchange(rows, next).unpersist();
   }
   EXPECT_EQ(context.metrics().bytesSpilled, 0);
-  EXPECT_EQ(witness.use_count(), 1);
+  EXPECT_EQ(token.use_count(), 1);
   EXPECT_EQ(rows.unpersist().values().sum(), kRounds * 10'000);
   EXPECT_THAT(rows.toDebugString(), mentions("range"));
 }
@@ -41,13 +41,13 @@ TEST(Rounds, ThatShuffleReleaseTheShufflesBeforeThem) {
 TEST(Rounds, ThatJoinInPlaceReleaseOldRoundsAndStayRight) {
   for (const Context& context : {sc(), starved()}) {
     for (const bool byCheckpoint : {false, true}) {
-      const auto witness = std::make_shared<int>();
+      const auto token = std::make_shared<int>();
       const auto ones = increment(zeros(context, 100), nullptr);
       const auto computed = context.longAccumulator();
       Rdd<Pair> rows = zeros(context, 100);
       std::optional<Rdd<Pair>> middle;
       for (int round = 1; round <= kRounds; ++round) {
-        const auto next = rows.join(ones).mapValues([witness, computed](const Pair& both) {
+        const auto next = rows.join(ones).mapValues([token, computed](const Pair& both) {
           computed.add(1);
           return both.first + both.second;
         });
@@ -60,7 +60,7 @@ TEST(Rounds, ThatJoinInPlaceReleaseOldRoundsAndStayRight) {
       EXPECT_EQ(middle->unpersist().values().sum(), 900);
       EXPECT_EQ(middle->cache().zipWithIndex().values().max(), 99);
       middle.reset();
-      EXPECT_LE(witness.use_count(), 6);
+      EXPECT_LE(token.use_count(), 6);
       EXPECT_EQ(rows.unpersist().values().sum(), kRounds * 100);
     }
   }
@@ -84,16 +84,16 @@ TEST(Rounds, OfDataFramesAreReleasedToo) {
            [](const DataFrame& rows) {
              return rows.groupBy("key").agg({functions::max("x").alias("x")});
            }}) {
-    const auto witness = std::make_shared<int>();
+    const auto token = std::make_shared<int>();
     DataFrame table = createDataFrame(
         sc().range(100).map([](int64_t i) { return std::tuple(i, int64_t{0}); }), {"key", "x"});
     for (int round = 0; round < kRounds; ++round) {
-      const auto addOne = udf([witness](int64_t x) { return x + 1; });
+      const auto addOne = udf([token](int64_t x) { return x + 1; });
       const DataFrame next = step(table.withColumn("x", addOne("x"))).cache();
       next.count();
       std::exchange(table, next).unpersist();
     }
-    EXPECT_LE(witness.use_count(), 16);
+    EXPECT_LE(token.use_count(), 16);
     EXPECT_EQ(table.unpersist().agg({functions::sum("x")}).first()[0].as<int64_t>(), kRounds * 100);
   }
 }

@@ -79,11 +79,11 @@ namespace detail {
 int runProgram(int argc, char** argv, FunctionRef<int(Context&)> body);
 
 template <typename T>
-void witnessRows(Job& job, std::span<const T> rows) {
+void recordRows(Job& job, std::span<const T> rows) {
   BufferWriter encoded;
   for (std::size_t start = 0; start < rows.size(); start += kBatchRows<T>, encoded.clear()) {
     encodeAll<T>(encoded, Batch<T>(rows).slice(start));
-    job.witness(encoded.view());
+    job.recordInput(encoded.view());
   }
 }
 
@@ -109,7 +109,7 @@ Rdd<T> Context::parallelize(std::vector<T> rows, int numPartitions) const {
   const auto all = std::make_shared<Buffer<T>>();
   all->generate(rows.size(), [&rows](std::size_t i) -> T { return std::move(rows[i]); });
   if constexpr (Encodable<T>) {
-    if (isRoot()) detail::witnessRows<T>(*job_, *all);
+    if (isRoot()) detail::recordRows<T>(*job_, *all);
   }
   return Rdd<T>(slices(fmt::format("parallelize({} rows)", rows.size()), rows.size(), numPartitions,
                        [all](std::uint64_t first, std::size_t count) {
@@ -129,7 +129,7 @@ auto Context::onRoot(F work) const {
     BufferWriter encoded;
     onRoot([&] { encode(encoded, work()); });
     const Bytes bytes = job_->comm().broadcast(call, encoded.view());
-    job_->witness(bytes);
+    job_->recordInput(bytes);
     Reader in(bytes);
     return decode<Result>(in);
   }

@@ -11,7 +11,7 @@ std::vector<InputFile> findInputs(const Context& context,
                                   FunctionRef<std::vector<InputFile>()> list);
 
 /// Local: ties later checkpoints to the present state of files that will be read lazily.
-void witnessInputs(const Context& context, const std::string& path);
+void recordInputFiles(const Context& context, const std::string& path);
 
 /// Some bytes of one file. A compressed file is never cut.
 struct FileRange {

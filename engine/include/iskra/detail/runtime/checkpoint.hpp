@@ -8,14 +8,15 @@ namespace iskra::detail {
 /// rank, so rank 0 saves it alone, and any number of ranks can resume. Without a checkpoint folder,
 /// nothing is saved or restored.
 ///
-/// It is known by all that the job did before it, and by `signature`: a hash of its own parameters.
+/// Its key is made of the job's `history` and of `signature`, a hash of its own parameters.
 /// Computations may nest.
 class Checkpoint {
  public:
   Checkpoint(Job& job, std::string name, std::uint64_t signature);
   Checkpoint(const Checkpoint&) = delete;
-  /// What follows cannot tell how much of this computation was skipped.
-  ~Checkpoint() { job_.trail() = key_; }
+  /// Resets the history, so that later checkpoints have the same keys whether this computation ran
+  /// in full or was resumed.
+  ~Checkpoint() { job_.history() = key_; }
 
   /// Collective: sets `state` to what was last saved, if anything was.
   template <typename... State>

@@ -89,10 +89,11 @@ class Job {
   /// For a checkpoint of work that may sample.
   std::uint64_t& nextSeed() { return nextSeed_; }
 
-  /// A hash of the job's history, which names its checkpoints. Only rank 0's counts.
-  std::uint64_t& trail() { return trail_; }
-  /// Adds something that came from outside the program to that history.
-  void witness(ByteView bytes);
+  /// A hash of the job's inputs and checkpoints so far. It is part of each checkpoint's key, so a
+  /// job with other inputs never finds this one's checkpoints. Only rank 0's value is used.
+  std::uint64_t& history() { return history_; }
+  /// Adds data from outside the program, such as a file's size and date, to `history`.
+  void recordInput(ByteView bytes);
 
   /// Set while rows are computed for a checkpoint, which a resumed job will not do again.
   bool isSavingRows = false;
@@ -146,7 +147,7 @@ class Job {
   std::unique_ptr<Monitor> monitor_;
   std::unique_ptr<Hosts> hosts_;
   std::unique_ptr<Recovery> recovery_;
-  std::uint64_t trail_ = 0;
+  std::uint64_t history_ = 0;
   std::uint64_t nextSeed_ = kDefaultSeed;
   Activity activity_ = Activity::kDriver;
   bool lookingAhead_ = false;
