@@ -18,6 +18,7 @@ dependencies:
   - fast_float=8.1
   - fmt=12.2
   - isa-l=2.32
+  - libabseil=20260526
   - libarchive=3.8
   - libboost-devel=1.91
   - libhwy=1.4

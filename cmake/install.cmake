@@ -20,6 +20,6 @@ if(PROJECT_IS_TOP_LEVEL)
   string(JOIN ", " CPACK_DEBIAN_PACKAGE_DEPENDS
     openmpi-bin libopenmpi-dev libboost-serialization${Boost_VERSION_MAJOR}.${Boost_VERSION_MINOR}-dev
     libeigen3-dev libfmt-dev libhwy-dev nlohmann-json3-dev zlib1g-dev libzstd-dev libisal-dev
-    libsimdjson-dev libarchive-dev libutf8proc-dev pkg-config)
+    libsimdjson-dev libarchive-dev libutf8proc-dev libabsl-dev tzdata pkg-config)
   include(CPack)
 endif()

@@ -1,5 +1,5 @@
 set(everywhere Boost::serialization fmt::fmt)
-set(of_base Threads::Threads hwy::hwy_contrib simdjson::simdjson PkgConfig::utf8proc
+set(of_base Threads::Threads hwy::hwy_contrib simdjson::simdjson PkgConfig::utf8proc absl::time
             $<BUILD_INTERFACE:PkgConfig::xxHash>)
 set(of_comm MPI::MPI_CXX ${CMAKE_DL_LIBS})
 set(of_io ZLIB::ZLIB zstd::libzstd_shared PkgConfig::isal LibArchive::LibArchive)

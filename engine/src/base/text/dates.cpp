@@ -1,3 +1,5 @@
+#include <absl/time/time.h>
+
 #include <algorithm>
 #include <array>
 #include <chrono>
@@ -17,6 +19,7 @@ class Cursor {
 
   bool finished() const { return ok_ && rest_.empty(); }
   bool ok() const { return ok_; }
+  std::string_view rest() const { return rest_; }
   void require(bool condition) { ok_ = ok_ && condition; }
   char peek() const { return rest_.empty() ? '\0' : rest_.front(); }
   bool atDigit() const { return peek() >= '0' && peek() <= '9'; }
@@ -137,6 +140,76 @@ std::int64_t readTime(Cursor& in) {
   return ((hour * 60 + minute) * 60 + second) * kMicrosPerSecond + micros;
 }
 
+/// The seconds east of UTC in "+1", "-05:30" or "+0530".
+std::optional<std::int64_t> parseOffset(std::string_view text) {
+  constexpr int kFarthest = 18 * 3600;
+  Cursor in(text);
+  const int sign = in.skip('-') ? -1 : 1;
+  in.require(sign < 0 || in.skip('+'));
+  const int hours = in.number(1, 2);
+  const int minutes = in.skip(':') ? in.number(1, 2) : in.atDigit() ? in.number(2, 2) : 0;
+  const int seconds = in.skip(':') ? in.number(2, 2) : 0;
+  const int total = (hours * 60 + minutes) * 60 + seconds;
+  if (!in.finished() || minutes > 59 || seconds > 59 || total > kFarthest) return std::nullopt;
+  return sign * total;
+}
+
+/// Names become paths in the tz database, so a cell must not be able to name any other file.
+bool isZoneName(std::string_view text) {
+  constexpr std::size_t kLongest = 40;
+  const auto isUpper = [](char letter) { return letter >= 'A' && letter <= 'Z'; };
+  return !text.empty() && text.size() <= kLongest && isUpper(text[0]) &&
+         std::ranges::all_of(text, [&](char next) {
+           return isUpper(next) || (next >= 'a' && next <= 'z') || (next >= '0' && next <= '9') ||
+                  std::string_view("/_+-").find(next) != std::string_view::npos;
+         });
+}
+
+/// The seconds by which the clocks of `zone` were ahead of UTC when they showed `local`. A time
+/// that they skipped or showed twice gets the offset from before the change, as in Spark.
+std::optional<std::int64_t> offsetOf(std::string_view zone, chrono::seconds local) {
+  if (zone.empty() || zone == "Z") return 0;
+  for (const std::string_view prefix : {"UTC", "GMT", "UT", ""}) {
+    if (zone == prefix) return 0;
+    if (!zone.starts_with(prefix)) continue;
+    if (const auto offset = parseOffset(zone.substr(prefix.size()))) return offset;
+  }
+  absl::TimeZone rules;
+  if (!isZoneName(zone) || !absl::LoadTimeZone(std::string(zone), &rules)) return std::nullopt;
+  return local.count() - absl::ToUnixSeconds(rules.At(absl::CivilSecond() + local.count()).pre);
+}
+
+/// Spark's form, "yyyy-m-d h:m:s.fraction zone", which may end after any of its parts.
+std::optional<Moment> parseSparkMoment(std::string_view text) {
+  Cursor in(text);
+  std::array parts{in.number(4, 4), 1, 1, 0, 0, 0};
+  std::size_t given = 1;
+  for (const char mark : {'-', '-', ' ', ':', ':'}) {
+    if (!in.skip(mark) && !(mark == ' ' && in.skip('T'))) break;
+    parts.at(given++) = in.number(1, 2);
+  }
+  const auto [year, month, day, hour, minute, second] = parts;
+  const bool hasSeconds = given == parts.size();
+  std::int64_t micros = 0;
+  if (hasSeconds && in.skip('.')) {
+    micros = in.number(0, 6);
+    for (int digits = in.digits(); digits < 6; ++digits) micros *= 10;
+    while (in.atDigit()) in.number(1, 1);
+  }
+  const auto date = chrono::year(year) / month / day;
+  if (!(hasSeconds ? in.ok() : in.finished()) || !date.ok() || hour > 23 || minute > 59 ||
+      second > 59)
+    return std::nullopt;
+  const chrono::days days = chrono::sys_days(date).time_since_epoch();
+  const chrono::seconds local = days + chrono::seconds((hour * 60 + minute) * 60 + second);
+  const auto offset = offsetOf(trimSpaces(in.rest()), local);
+  if (!offset) return std::nullopt;
+  return Moment{.micros = (local.count() - *offset) * kMicrosPerSecond + micros,
+                .days = static_cast<std::int32_t>(days.count()),
+                .year = static_cast<std::int16_t>(year),
+                .hasTime = given > 3};
+}
+
 }  // namespace
 
 std::optional<Moment> parseMoment(std::string_view text, bool dayFirst, int firstYear) {
@@ -160,6 +233,7 @@ std::optional<Moment> parseClearMoment(std::string_view text) {
   if (const auto fixed = parseFixedMoment(text, std::nullopt)) return fixed;
   const auto dayFirst = parseMoment(text, true);
   const auto monthFirst = parseMoment(text, false);
+  if (!dayFirst && !monthFirst) return parseSparkMoment(text);
   return dayFirst && monthFirst && dayFirst->micros == monthFirst->micros ? dayFirst : std::nullopt;
 }
 

@@ -119,7 +119,9 @@ inline std::optional<Moment> parseFixedMoment(std::string_view text, std::option
   return moment;
 }
 
-/// Only what means the same in either order.
+/// For casts: what `parseMoment` reads the same in either order, and Spark's forms such as "2024",
+/// "2024-02-29 13" and "2024-02-29 13:05:06 Europe/Paris". Guessing a column's type must not use
+/// it, since it takes numbers for years.
 std::optional<Moment> parseClearMoment(std::string_view text);
 
 /// Each of these needs room for `kLongestScalar` characters, and returns the end of its text.
