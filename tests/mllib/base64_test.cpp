@@ -1,4 +1,4 @@
-#include "../../mllib/src/persistence/base64.hpp"
+#include "../../mllib/src/learners/persistence/base64.hpp"
 
 #include "support/support.hpp"
 

@@ -1,0 +1,87 @@
+#include "iskra/mllib/evaluation/regression_metrics.hpp"
+
+#include "iskra/detail/base/vectorized.hpp"
+#include "iskra/frame/data_frame.hpp"
+#include "learners/linalg/kernels.hpp"
+
+namespace iskra {
+namespace {
+
+struct Sums {
+  std::int64_t rows = 0;
+  Moments observations;
+  /// Squared, absolute and squared logarithmic errors.
+  std::array<ExactSum, 3> errors{};
+
+  void add(const RecordBatch& batch, bool withLogarithms) {
+    const double* const p = batch[0].doubles.data();
+    const double* const y = batch[1].doubles.data();
+    const double* const w = batch[2].doubles.data();
+    const bool finite = ml::allFinite(batch[0].doubles) && ml::allFinite(batch[1].doubles);
+    for (std::size_t i = 0; !finite && i < batch.rows; ++i) {
+      if (!std::isfinite(p[i]) || !std::isfinite(y[i]))
+        fail("a row has prediction {} and label {}; drop rows that are not finite", p[i], y[i]);
+    }
+    rows += static_cast<std::int64_t>(batch.rows);
+    observations.add(batch[1].doubles, batch[2].doubles);
+    Buffer<double> terms(batch.rows);
+    const auto addTerms = [&](ExactSum& sum, auto term) {
+      simd::fill(terms.data(), batch.rows, term);
+      sum.add(terms);
+    };
+    addTerms(errors[0], [=](std::size_t i) { return w[i] * (p[i] - y[i]) * (p[i] - y[i]); });
+    addTerms(errors[1], [=](std::size_t i) { return w[i] * std::abs(p[i] - y[i]); });
+    if (!withLogarithms) return errors[2].add(std::nan(""));
+    simd::fill(terms.data(), batch.rows,
+               [=](std::size_t i) { return y[i] < -1 ? NAN : (1 + p[i]) / (1 + y[i]); });
+    ml::logarithm(terms);
+    addTerms(errors[2],
+             [w, logs = terms.data()](std::size_t i) { return w[i] * logs[i] * logs[i]; });
+  }
+
+  void merge(const Sums& later) {
+    rows += later.rows;
+    observations.merge(later.observations);
+    for (std::size_t i = 0; i < errors.size(); ++i) errors[i].add(later.errors[i]);
+  }
+
+  static auto fields(auto& self) { return std::tie(self.rows, self.observations, self.errors); }
+};
+
+}  // namespace
+
+RegressionMetrics::RegressionMetrics(
+    const Rdd<std::pair<double, double>>& predictionAndObservations)
+    : RegressionMetrics(predictionAndObservations.map([](const std::pair<double, double>& row) {
+        return std::tuple(row.first, row.second, 1.0);
+      })) {}
+
+RegressionMetrics::RegressionMetrics(
+    const Rdd<std::tuple<double, double, double>>& predictionObservationAndWeights)
+    : RegressionMetrics(
+          createDataFrame(predictionObservationAndWeights, {"prediction", "label", "weight"})
+              .batches(),
+          true) {}
+
+RegressionMetrics::RegressionMetrics(const Rdd<RecordBatch>& columns, bool withLogarithms) {
+  const auto summarize = [withLogarithms](Stream<RecordBatch> batches) {
+    Sums sums;
+    for (const RecordBatch& batch : batches) sums.add(batch, withLogarithms);
+    return sums;
+  };
+  const Sums sums = columns.reducePartitions("RegressionMetrics", summarize,
+                                             [](Sums& a, const Sums& b) { a.merge(b); });
+  const double weight = sums.observations.weight();
+  if (weight == 0) fail("there are no rows to score; check the input and the split");
+  count_ = sums.rows;
+  variance_ = sums.observations.squaredDeviations(weight);
+  squaredError_ = sums.errors[0].dividedBy(weight);
+  absoluteError_ = sums.errors[1].dividedBy(weight);
+  squaredLogError_ = sums.errors[2].dividedBy(weight);
+}
+
+double RegressionMetrics::rootMeanSquaredError() const { return std::sqrt(squaredError_); }
+
+double RegressionMetrics::rootMeanSquaredLogError() const { return std::sqrt(squaredLogError_); }
+
+}  // namespace iskra

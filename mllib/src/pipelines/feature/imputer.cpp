@@ -1,0 +1,107 @@
+#include <nlohmann/json.hpp>
+
+#include "iskra/frame/functions.hpp"
+#include "iskra/frame/masks.hpp"
+#include "iskra/ml/features.hpp"
+#include "pipelines/feature/columns.hpp"
+
+namespace iskra::ml {
+namespace {
+
+detail::Mask missingRows(const ColumnData& column, double marker) {
+  using namespace detail;
+  Mask missing = nullRows(column) | nanRows(column);
+  if (std::isnan(marker)) return missing;
+  return missing | maskOf(column.size, [marker, all = column.doubles.data()](std::size_t row) {
+           return all[row] == marker ? 1U : 0U;
+         });
+}
+
+Buffer<double> filled(Buffer<double> values, const detail::Mask& rows, double value) {
+  detail::forEachRow(rows, [&](std::size_t row) { values[row] = value; });
+  return values;
+}
+
+/// The column with null for every missing value.
+Column present(const std::string& input, double marker) {
+  return derived("value", DataType::kDouble, numbersOf(input, "Imputer"), nullptr,
+                 [marker](Inputs in, const RecordBatch& batch) {
+                   const detail::Mask missing = missingRows(*in[0], marker);
+                   if (!detail::anyRow(missing) || std::ranges::equal(missing, in[0]->nulls))
+                     return in[0];
+                   return share({.type = DataType::kDouble,
+                                 .size = batch.rows,
+                                 .nulls = missing,
+                                 .doubles = filled(in[0]->doubles, missing, 0)});
+                 });
+}
+
+Value medianOrMode(const DataFrame& values, bool median) {
+  if (median) {
+    const std::vector<double> middle = values.approxQuantile("value", {0.5});
+    return middle.empty() ? Value() : middle[0];
+  }
+  const std::vector<Row> commonest =
+      values.dropna().groupBy("value").count().orderBy({col("count").desc(), "value"}).take(1);
+  return commonest.empty() ? Value() : commonest[0][0];
+}
+
+}  // namespace
+
+void ImputerOptions::declare(Params& params) {
+  declareColumns(*this, params);
+  params.add("strategy", &strategy, "what to fill in").oneOf({"mean", "median", "mode"});
+  params.add("missingValue", &missingValue, "a number that also counts as missing");
+}
+
+ImputerModel Imputer::fit(const DataFrame& data) const {
+  std::vector<Column> columns;
+  const auto pairs = columnPairs(options());
+  columns.reserve(pairs.size());
+  for (const auto& [input, output] : pairs)
+    columns.push_back(present(input, options().missingValue));
+  const bool byMean = options().strategy == "mean";
+  std::vector<Column> averages;
+  for (std::size_t i = 0; byMean && i < columns.size(); ++i)
+    averages.push_back(functions::avg(columns[i]));
+  const Row means = byMean ? data.agg(averages).first() : Row();
+  std::vector<double> surrogates;
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    const Value surrogate =
+        byMean ? means[i] : medianOrMode(data.select({columns[i]}), options().strategy == "median");
+    if (surrogate.isNull() || !std::isfinite(surrogate.as<double>())) {
+      fail("{} has {}, so there is no {} to fill in; drop the column", inQuotes(pairs[i].first),
+           surrogate.isNull() ? "no values" : "infinite values", options().strategy);
+    }
+    surrogates.push_back(surrogate.as<double>());
+  }
+  return {options(), std::move(surrogates)};
+}
+
+ImputerModel::ImputerModel(ImputerOptions options, std::vector<double> surrogates)
+    : WithOptions(std::move(options)), surrogates_(std::move(surrogates)) {
+  if (columnPairs(this->options()).size() != surrogates_.size())
+    fail("an ImputerModel needs a value for each column");
+}
+
+ImputerModel::ImputerModel(const Json& saved)
+    : ImputerModel(optionsFrom<ImputerOptions>(saved),
+                   saved.at("state").at("surrogates").get<std::vector<double>>()) {}
+
+void ImputerModel::saveState(Json& state) const { state["surrogates"] = surrogates_; }
+
+std::vector<Edit> ImputerModel::edits() const {
+  Edit edit;
+  for (const auto& [input, output] : columnPairs(options())) {
+    const auto kernel = [marker = options().missingValue,
+                         surrogate = surrogates_[edit.columns.size()]](Inputs in,
+                                                                       const RecordBatch&) {
+      return doubleColumn(filled(in[0]->doubles, missingRows(*in[0], marker), surrogate));
+    };
+    edit.columns.push_back(
+        derived(output, DataType::kDouble, numbersOf(input, "Imputer"), nullptr, kernel));
+  }
+  return {edit};
+}
+
+}  // namespace iskra::ml

@@ -1,0 +1,143 @@
+#include <nlohmann/json.hpp>
+
+#include "iskra/frame/functions.hpp"
+#include "iskra/frame/lookup.hpp"
+#include "iskra/frame/masks.hpp"
+#include "iskra/ml/indexers.hpp"
+#include "pipelines/feature/columns.hpp"
+
+namespace iskra::ml {
+namespace {
+
+Edit indexEdit(const std::string& input, const std::string& output, Names labels,
+               const std::string& handleInvalid) {
+  const detail::Lookup indices({labels.begin(), labels.end()}, DataType::kString);
+  const bool keep = handleInvalid == "keep";
+  const auto other = static_cast<std::uint32_t>(keep ? labels.size() : 0);
+  if (keep) labels.emplace_back(kOtherCategory);
+  const auto kernel = [=, strict = handleInvalid == "error"](Inputs in, const RecordBatch& batch) {
+    constexpr std::uint32_t kAbsent = detail::Lookup::kAbsent;
+    const Buffer<std::uint32_t> found = indices.find(in[0]);
+    ColumnData result{.type = DataType::kDouble, .size = batch.rows};
+    result.doubles.generate(batch.rows, [other, all = found.data()](std::size_t row) {
+      return static_cast<double>(static_cast<int>(all[row] == kAbsent ? other : all[row]));
+    });
+    for (std::size_t row = 0; !keep && row < batch.rows; ++row) {
+      if (found[row] != kAbsent) continue;
+      if (strict) {
+        fail(
+            "{}{} is {}, which the StringIndexer did not see when it was fitted; set handleInvalid "
+            "to keep or skip",
+            batch.locate(row), inQuotes(input),
+            in[0]->isNull(row) ? "null" : inQuotes(in[0]->text(row)));
+      }
+      result.setNull(row);
+    }
+    return share(std::move(result));
+  };
+  const Column index = derived(output, DataType::kDouble, col(input).cast(DataType::kString),
+                               categorical(input, std::move(labels)), kernel);
+  return {{index}, handleInvalid == "skip" ? std::optional(index.isNotNull()) : std::nullopt};
+}
+
+/// The rows share `labels`, whose last is the empty text of a null.
+ColumnPtr labelsOf(const ColumnData& indices, const std::shared_ptr<const Texts>& labels,
+                   const std::string& name) {
+  const auto count = static_cast<std::uint32_t>(labels->size() - 1);
+  ColumnData result{
+      .type = DataType::kString, .size = indices.size, .nulls = indices.nulls, .texts = labels};
+  result.codes.generate(
+      indices.size, [&name, count, all = indices.doubles.data()](std::size_t row) {
+        const double index = all[row];
+        if (index >= 0 && index < count && index == static_cast<std::uint32_t>(index))
+          return static_cast<std::uint32_t>(index);
+        fail("{} is {}, but there are labels only for 0 to {}", inQuotes(name), index, count - 1);
+      });
+  detail::forEachRow(indices.nulls, [&](std::size_t row) { result.codes[row] = count; });
+  return share(std::move(result));
+}
+
+}  // namespace
+
+void StringIndexerOptions::declare(Params& params) {
+  declareColumns(*this, params);
+  params
+      .add("handleInvalid", &handleInvalid,
+           "for null and unseen values: fail, drop the row, or use one more index")
+      .oneOf({"error", "skip", "keep"});
+  params
+      .add("stringOrderType", &stringOrderType,
+           "the order of the indices; equal frequencies go alphabetically")
+      .oneOf({"frequencyDesc", "frequencyAsc", "alphabetDesc", "alphabetAsc"});
+  params
+      .add("maxCategories", &maxCategories,
+           "index only this many values, and count the rest as unseen; 0 for all")
+      .atLeast(0);
+  params.add("minFrequency", &minFrequency, "count the values of fewer rows than this as unseen")
+      .atLeast(1);
+}
+
+StringIndexerModel StringIndexer::fit(const DataFrame& data) const {
+  const std::string& order = options().stringOrderType;
+  const Column first = order.starts_with("frequency") ? col("count") : col("value");
+  std::vector<Names> labels;
+  for (const auto& [input, output] : columnPairs(options())) {
+    DataFrame values =
+        data.select({col(input).cast(DataType::kString).alias("value")})
+            .groupBy("value")
+            .count()
+            .filter(col("value").isNotNull() && col("count") >= options().minFrequency)
+            .orderBy({order.ends_with("Desc") ? first.desc() : first, "value"});
+    if (options().maxCategories > 0) values = values.limit(options().maxCategories);
+    Names& names = labels.emplace_back();
+    for (const Row& row : values.collect()) names.push_back(row[0].as<std::string>());
+    if (names.empty() && options().handleInvalid != "keep")
+      fail("{} has no values to index; drop the column", inQuotes(input));
+  }
+  return {options(), std::move(labels)};
+}
+
+StringIndexerModel::StringIndexerModel(StringIndexerOptions options, std::vector<Names> labels)
+    : WithOptions(std::move(options)), labels_(std::move(labels)) {
+  if (columnPairs(this->options()).size() != labels_.size())
+    fail("a StringIndexerModel needs labels for each column");
+}
+
+StringIndexerModel::StringIndexerModel(const Json& saved)
+    : StringIndexerModel(optionsFrom<StringIndexerOptions>(saved),
+                         saved.at("state").at("labels").get<std::vector<Names>>()) {}
+
+void StringIndexerModel::saveState(Json& state) const { state["labels"] = labels_; }
+
+std::vector<Edit> StringIndexerModel::edits() const {
+  std::vector<Edit> edits;
+  for (const auto& [input, output] : columnPairs(options())) {
+    edits.push_back(indexEdit(input, output, labels_[edits.size()], options().handleInvalid));
+  }
+  return edits;
+}
+
+void IndexToStringOptions::declare(Params& params) {
+  declareColumns(*this, params);
+  params.add("labels", &labels, "the text of each index; by default the input's own categories");
+}
+
+std::vector<Edit> IndexToString::edits() const {
+  const auto [input, output] = columnPairs(options()).front();
+  const auto bind = [name = input, given = options().labels](Scope& scope) {
+    const Attributes attributes = scope.column(name).attributes;
+    const Names labels = given.empty() && attributes ? attributes->front().categories : given;
+    if (labels.empty())
+      fail("IndexToString does not know the categories of {}; give it labels", inQuotes(name));
+    const auto texts = std::make_shared<Texts>();
+    for (const std::string& label : labels) texts->add(label);
+    texts->add({});
+    return applyKernel(
+        DataType::kString, {numbersOf(name, "IndexToString").bind(scope)},
+        [name, texts](Inputs in, const RecordBatch&) { return labelsOf(*in[0], texts, name); },
+        true);
+  };
+  return {{{Column(output, bind)}}};
+}
+
+}  // namespace iskra::ml

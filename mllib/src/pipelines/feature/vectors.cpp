@@ -1,0 +1,50 @@
+#include "pipelines/feature/vectors.hpp"
+
+#include "learners/linalg/kernels.hpp"
+
+namespace iskra::ml {
+
+Column featuresColumn(const std::string& name) {
+  return {name, [name](Scope& scope) {
+            Bound bound = scope.column(name);
+            if (bound.type != DataType::kVector) {
+              fail("{} is of type {}, but features must be vectors; make them with VectorAssembler",
+                   inQuotes(name), typeName(bound.type));
+            }
+            return bound;
+          }};
+}
+
+void checkVectors(const ColumnData& vectors, const RecordBatch& batch, const std::string& name,
+                  std::size_t width, const Attributes& attributes, bool allowMissing) {
+  const auto isFinite = [](const ColumnPtr& slot) { return allFinite(slot->doubles); };
+  if (!vectors.hasNulls() && vectors.width == width && allFinite(vectors.doubles) &&
+      std::ranges::all_of(vectors.slots, isFinite))
+    return;
+  for (std::size_t row = 0; row < batch.rows; ++row) {
+    if (vectors.isNull(row))
+      fail("{}{} is null; drop the row first", batch.locate(row), inQuotes(name));
+    if (vectors.width != width) {
+      fail("{}{} has {} features, but {} are expected; give every row the same features",
+           batch.locate(row), inQuotes(name), vectors.width, width);
+    }
+    vectors.forEachActive(row, [&](std::size_t slot, double value) {
+      if (std::isfinite(value) || (allowMissing && std::isnan(value))) return;
+      fail("{}the feature {} is {}; drop the row, or fill in a number, as Imputer does",
+           batch.locate(row), inQuotes(slotNames(attributes, name, width).at(slot)), value);
+    });
+  }
+}
+
+std::vector<std::string> slotNames(const Attributes& attributes, const std::string& name,
+                                   std::size_t width) {
+  std::vector<std::string> names;
+  names.reserve(width);
+  for (std::size_t slot = 0; slot < width; ++slot) {
+    names.push_back(attributes && attributes->size() == width ? (*attributes)[slot].name
+                                                              : fmt::format("{}[{}]", name, slot));
+  }
+  return names;
+}
+
+}  // namespace iskra::ml

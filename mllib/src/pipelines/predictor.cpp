@@ -1,0 +1,101 @@
+#include "iskra/ml/pipeline.hpp"
+#include "learners/persistence/model_file.hpp"
+#include "pipelines/learners.hpp"
+
+namespace iskra::ml {
+namespace {
+
+using Inputs = std::span<const ColumnPtr>;
+using Scores = PredictionModel::Scores;
+
+ColumnPtr toVectors(Scores scores) {
+  std::vector<ColumnPtr> slots;
+  for (Buffer<double>& column : scores) slots.push_back(doubleColumn(std::move(column)));
+  return denseVectorColumn(std::move(slots));
+}
+
+Column from(const std::string& input, const std::string& name, DataType type, Kernel kernel) {
+  return {name, [=](Scope& scope) { return applyKernel(type, {scope.column(input)}, kernel); }};
+}
+
+/// Of equal probabilities, the lowest class wins.
+ColumnPtr likeliest(const ColumnData& probabilities, double threshold) {
+  Buffer<double> classes;
+  classes.generate(probabilities.size, [&slots = probabilities.slots, threshold](std::size_t row) {
+    if (slots.size() == 2) return slots[1]->doubles[row] > threshold ? 1.0 : 0.0;
+    return static_cast<double>(
+        std::ranges::max_element(slots, {},
+                                 [row](const ColumnPtr& slot) { return slot->doubles[row]; }) -
+        slots.begin());
+  });
+  return doubleColumn(std::move(classes));
+}
+
+PredictionModel::Shape shapeFrom(const Json& state) {
+  return {state.at("featuresCol"),   state.at("predictionCol"),
+          state.at("featureNames"),  static_cast<std::size_t>(integerFrom(state.at("classes"))),
+          state.at("allowsMissing"), state.at("threshold")};
+}
+
+}  // namespace
+
+PredictionModel::PredictionModel(Shape shape)
+    : shape_(std::make_shared<const Shape>(std::move(shape))) {
+  if (numFeatures() == 0 || numClasses() == 1)
+    fail("a model needs features, and no classes or several");
+}
+
+PredictionModel::PredictionModel(const Json& saved)
+    : PredictionModel(shapeFrom(saved.at("state"))) {}
+
+void PredictionModel::saveShape(Json& state) const {
+  state = {{"featuresCol", shape_->featuresCol},     {"predictionCol", shape_->predictionCol},
+           {"featureNames", shape_->featureNames},   {"classes", shape_->classes},
+           {"allowsMissing", shape_->allowsMissing}, {"threshold", shape_->threshold}};
+}
+
+std::vector<Edit> PredictionModel::edits() const {
+  const Formula compute = formula();
+  const bool classifies = numClasses() > 0;
+  const Column raw(classifies ? "rawPrediction" : shape_->predictionCol, [=, shape = shape_](
+                                                                             Scope& scope) {
+    const Bound vectors = featuresColumn(shape->featuresCol).bind(scope);
+    const auto kernel = [=, attributes = vectors.attributes](Inputs in, const RecordBatch& batch) {
+      checkVectors(*in[0], batch, shape->featuresCol, shape->featureNames.size(), attributes,
+                   shape->allowsMissing);
+      Scores scores = compute.raw(*in[0]);
+      return classifies ? toVectors(std::move(scores)) : doubleColumn(std::move(scores[0]));
+    };
+    return applyKernel(classifies ? DataType::kVector : DataType::kDouble, {vectors}, kernel, true);
+  });
+  if (!classifies) return {{{raw}}};
+
+  const Column probability =
+      from(raw.name(), "probability", DataType::kVector, [compute](Inputs in, const RecordBatch&) {
+        Scores scores;
+        for (const ColumnPtr& slot : in[0]->slots) scores.push_back(slot->doubles);
+        compute.toProbabilities(scores);
+        return toVectors(std::move(scores));
+      });
+  const Column prediction = from(probability.name(), shape_->predictionCol, DataType::kDouble,
+                                 [threshold = shape_->threshold](Inputs in, const RecordBatch&) {
+                                   return likeliest(*in[0], threshold);
+                                 });
+  return {Edit{{raw}}, Edit{{probability}}, Edit{{prediction}}};
+}
+
+Row PredictionModel::scoreOne(const Vector& features) const {
+  return RowScorer(*this, {{shape_->featuresCol, DataType::kVector}})
+      .score({features.toArray()})
+      .value();
+}
+
+double PredictionModel::predict(const Vector& features) const {
+  return scoreOne(features).back().as<double>();
+}
+
+std::vector<double> PredictionModel::predictProbability(const Vector& features) const {
+  return scoreOne(features)["probability"].as<std::vector<double>>();
+}
+
+}  // namespace iskra::ml
