@@ -1,30 +1,12 @@
-#include "assessment.hpp"
 #include "commands.hpp"
 #include "formulas.hpp"
 #include "iskra/detail/io/input_files.hpp"
+#include "results.hpp"
 
 namespace iskra::cli {
 namespace {
 
 constexpr const char* kTyped = " typed ";
-
-/// Collective: one warning for all the values that the model has no category for.
-void warnOfUnseen(const DataFrame& data, const ml::PipelineModel& model) {
-  const auto* const indexer = model.find<ml::StringIndexerModel>();
-  std::string list;
-  for (std::size_t i = 0; indexer != nullptr && i < indexer->options().inputCols.size(); ++i) {
-    const std::string& name = indexer->options().inputCols[i];
-    const std::vector<Value> known(indexer->labels(i).begin(), indexer->labels(i).end());
-    const Row unseen =
-        data.filter(!col(name).isin(known)).agg({functions::count(), functions::min(name)}).first();
-    if (unseen[0] == Value(0)) continue;
-    list += fmt::format("{}{} in {} (such as {})", list.empty() ? "" : ", ", unseen[0].toString(),
-                        inQuotes(name), inQuotes(unseen[1].toString()));
-  }
-  if (!list.empty())
-    data.context().warn("values that were unseen or rare in training are treated as missing: " +
-                        list);
-}
 
 /// Whether any of `columns` is not null.
 Column hasAnyCell(std::span<const Column> columns) {
@@ -59,13 +41,13 @@ class Predict final : public Command {
   void run(const Context& context) const override {
     const Compression compression = io::compressionFor(out_);
     outputs_.check(context, {{out_, OutputKind::kPredictions}}, inputs());
-    const ml::PipelineModel model = loadTrained(context, model_);
+    const ml::PipelineModel model = automl::loadTrained(context, model_);
     CsvOptions options = input_.options();
     options.textPrefix = kTyped;
     options.keepEmptyRows = true;
-    const DataFrame data =
-        readFor(context, model.stage<ml::InputTable>().options(), input_.files(), options, false);
-    warnOfUnseen(data, model);
+    const DataFrame data = automl::readFor(context, model.stage<ml::InputTable>().options(),
+                                           input_.files(), options, false);
+    automl::warnOfUnseen(data, model);
 
     const Accumulator<std::int64_t> defused = context.longAccumulator();
     const auto defuse = [defused, verbatim = verbatim_](std::string_view text) {
@@ -87,10 +69,10 @@ class Predict final : public Command {
     const auto unlessEmpty = [hasCells = hasAnyCell(typed)](const Column& column) {
       return functions::when(hasCells, column);
     };
-    const Names classes = targetOf(model).classes;
+    const Names classes = automl::targetOf(model).classes;
     add(unlessEmpty(classes.empty() ? col("prediction") : udf(defuse)("prediction")), "prediction");
     for (std::size_t label = 0; label < classes.size(); ++label)
-      add(unlessEmpty(shareOf(label)), "probability_" + classes[label]);
+      add(unlessEmpty(automl::shareOf(label)), "probability_" + classes[label]);
 
     writeCsvFile(model.transform(data).select(columns), out_,
                  {.overwrite = true, .compression = compression});
@@ -123,20 +105,20 @@ class Evaluate final : public Command {
 
   void run(const Context& context) const override {
     Stopwatch watch;
-    const ml::PipelineModel model = loadTrained(context, model_);
+    const ml::PipelineModel model = automl::loadTrained(context, model_);
     const auto& table = model.stage<ml::InputTable>();
-    const Target target = targetOf(model);
-    const DataFrame labelled =
-        target.labelled(readFor(context, table.options(), input_.files(), input_.options(), true));
-    warnOfUnseen(labelled, model);
+    const automl::Target target = automl::targetOf(model);
+    const DataFrame labelled = target.labelled(
+        automl::readFor(context, table.options(), input_.files(), input_.options(), true));
+    automl::warnOfUnseen(labelled, model);
     watch.charge("read");
-    const Assessment assessment(target, model.transform(labelled), labelled, false);
+    const automl::Assessment assessment(target, model.transform(labelled), labelled, false);
     watch.charge("evaluate");
     if (!context.isRoot()) return;
     fmt::print("{}", json_ ? resultJson(static_cast<std::int64_t>(table.options().trainingRows),
                                         assessment, watch)
-                           : fmt::format("On {} rows\n{}", assessment.rows,
-                                         report::toText(assessment.table("the model"))));
+                           : fmt::format("On {} rows\n{}", assessment.rows(),
+                                         report::toText(metricsTable(assessment, "the model"))));
   }
 
  private:

@@ -1,33 +1,33 @@
-#include "model_plan.hpp"
+#include "iskra/ml/auto/model_plan.hpp"
 
 #include <nlohmann/json.hpp>
 #include <numeric>
 #include <ranges>
 
-#include "workflow/figures.hpp"
-
-namespace iskra::cli {
+namespace iskra::ml::automl {
 namespace {
 
 constexpr int kMostBins = 255;
 constexpr int kMostCategories = 16'384;
 
 template <typename Classifier, typename Regressor>
-std::shared_ptr<ml::Estimator> either(bool classifies) {
+std::shared_ptr<Estimator> either(bool classifies) {
   return classifies ? Classifier().clone() : Regressor().clone();
 }
 
-std::shared_ptr<ml::Estimator> learnerFor(const std::string& model, const Target& target) {
+std::shared_ptr<Estimator> learnerFor(const std::string& model, const Target& target) {
   const bool classifies = target.classifies();
-  if (model == "gbt") return either<ml::GBTClassifier, ml::GBTRegressor>(classifies);
-  if (model == "forest")
-    return either<ml::RandomForestClassifier, ml::RandomForestRegressor>(classifies);
-  if (model == "tree")
-    return either<ml::DecisionTreeClassifier, ml::DecisionTreeRegressor>(classifies);
-  return either<ml::LogisticRegression, ml::LinearRegression>(classifies);
+  if (model == "gbt") return either<GBTClassifier, GBTRegressor>(classifies);
+  if (model == "forest") return either<RandomForestClassifier, RandomForestRegressor>(classifies);
+  if (model == "tree") return either<DecisionTreeClassifier, DecisionTreeRegressor>(classifies);
+  if (model != "linear" && model != "logistic") {
+    fail("there is no model {}; {}", inQuotes(model),
+         suggest(model, Names{"gbt", "forest", "tree", "linear", "logistic"}));
+  }
+  return either<LogisticRegression, LinearRegression>(classifies);
 }
 
-std::pair<std::string, std::string> nameAndValue(const std::string& entry, ml::Estimator& learner) {
+std::pair<std::string, std::string> nameAndValue(const std::string& entry, Estimator& learner) {
   const std::size_t equals = entry.find('=');
   if (equals == std::string::npos)
     fail("{} has no value; write it as NAME=VALUE, such as maxDepth=6", inQuotes(entry));
@@ -62,7 +62,7 @@ ModelPlan::ModelPlan(const ModelRequest& request, TablePlan table, std::int64_t 
   if (weighted) learner_->set("weightCol", kWeight);
   if (table_.target.classifies()) learner_->set("predictionCol", kClass);
 
-  ml::ParamGridBuilder builder;
+  ParamGridBuilder builder;
   for (const std::string& entry : request.grid) {
     const auto [name, list] = nameAndValue(entry, *learner_);
     std::vector<Value> values;
@@ -83,7 +83,7 @@ ModelPlan::ModelPlan(const ModelRequest& request, TablePlan table, std::int64_t 
 
 void ModelPlan::setDefaults(std::int64_t rows) {
   constexpr std::int64_t kSmall = 2000;
-  const ml::Json known = learner_->paramValues();
+  const Json known = learner_->paramValues();
   const auto prefer = [&](const std::string& name, const Value& value) {
     if (known.contains(name) && !userSet_.contains(name)) learner_->set(name, value);
   };
@@ -116,11 +116,11 @@ void ModelPlan::setDefaults(std::int64_t rows) {
   prefer("patience", 15);
 }
 
-/// Of one column, with the one for all other values.
+/// How many categories a column may have, counting the one that all other values share.
 int ModelPlan::mostCategories() const {
   int fewest = INT32_MAX;
-  for (const ml::ParamMap& map : grid_) {
-    const ml::Json values = learner_->with(map)->paramValues();
+  for (const ParamMap& map : grid_) {
+    const Json values = learner_->with(map)->paramValues();
     fewest = std::min(fewest, std::max(values.value("maxBins", kMostCategories),
                                        values.value("maxCategories", 0)));
   }
@@ -128,18 +128,19 @@ int ModelPlan::mostCategories() const {
 }
 
 bool ModelPlan::takesMissing() const {
-  return std::ranges::all_of(grid_, [&](const ml::ParamMap& map) {
+  return std::ranges::all_of(grid_, [&](const ParamMap& map) {
     return learner_->with(map)->paramValues().value("boosting", "") == "newton";
   });
 }
 
-// A text that one row has teaches nothing, and may be somebody's name.
-ml::StringIndexer ModelPlan::indexer(const Names& texts) const {
-  return ml::StringIndexer({.inputCols = texts,
-                            .outputCols = texts,
-                            .handleInvalid = "keep",
-                            .maxCategories = mostCategories() - 1,
-                            .minFrequency = 2});
+// Texts that only one row has are left out: such a text teaches nothing, and may be somebody's
+// name.
+StringIndexer ModelPlan::indexer(const Names& texts) const {
+  return StringIndexer({.inputCols = texts,
+                        .outputCols = texts,
+                        .handleInvalid = "keep",
+                        .maxCategories = mostCategories() - 1,
+                        .minFrequency = 2});
 }
 
 void ModelPlan::noteLostValues(const DataFrame& labelled) const {
@@ -151,7 +152,7 @@ void ModelPlan::noteLostValues(const DataFrame& labelled) const {
     std::int64_t lost = loneTexts;
     if (categories >= mostCategories()) {
       const DataFrame texts = labelled.select({col(column.name).alias("text")}).dropna();
-      const ml::StringIndexerModel known = indexer({"text"}).fit(texts);
+      const StringIndexerModel known = indexer({"text"}).fit(texts);
       lost = known.transform(texts).filter(col("text") == known.labels().size()).count();
     }
     if (lost == 0) continue;
@@ -163,7 +164,7 @@ void ModelPlan::noteLostValues(const DataFrame& labelled) const {
   }
 }
 
-std::vector<ml::AnyStage> ModelPlan::stages(std::int64_t rows) const {
+std::vector<AnyStage> ModelPlan::stages(std::int64_t rows) const {
   const bool linear = request_.model == "linear" || request_.model == "logistic";
   const int bins = mostCategories();
   Names texts;
@@ -174,61 +175,55 @@ std::vector<ml::AnyStage> ModelPlan::stages(std::int64_t rows) const {
       fail("{} has {} categories, but maxBins is {}; raise maxBins, or drop the column",
            inQuotes(column.name), categories, bins);
     }
-    for (const std::string& part : ml::InputTable::partsOf(column))
+    for (const std::string& part : InputTable::partsOf(column))
       (categories > 0 ? texts : numbers).push_back(all.emplace_back(part));
   }
 
   // Each stage replaces its columns, so features keep their names to the end.
-  ml::InputTableOptions input = table_.inputTable(rows);
+  InputTableOptions input = table_.inputTable(rows);
   input.infinity = takesMissing() ? "extreme" : "missing";
-  std::vector<ml::AnyStage> stages{ml::InputTable(std::move(input))};
+  std::vector<AnyStage> stages{InputTable(std::move(input))};
   if (!texts.empty()) {
     stages.emplace_back(indexer(texts));
-    if (linear) stages.emplace_back(ml::OneHotEncoder({.inputCols = texts, .outputCols = texts}));
+    if (linear) stages.emplace_back(OneHotEncoder({.inputCols = texts, .outputCols = texts}));
   }
   if (!numbers.empty() && !takesMissing())
-    stages.emplace_back(ml::Imputer({.inputCols = numbers, .outputCols = numbers}));
+    stages.emplace_back(Imputer({.inputCols = numbers, .outputCols = numbers}));
   stages.emplace_back(
-      ml::VectorAssembler({.inputCols = all, .outputCol = kFeatures, .handleInvalid = "keep"}));
-  if (linear)
-    stages.emplace_back(ml::StandardScaler({.inputCol = kFeatures, .outputCol = kFeatures}));
+      VectorAssembler({.inputCols = all, .outputCol = kFeatures, .handleInvalid = "keep"}));
+  if (linear) stages.emplace_back(StandardScaler({.inputCol = kFeatures, .outputCol = kFeatures}));
   stages.emplace_back(learner_->clone());
   if (table_.target.classifies())
-    stages.emplace_back(ml::IndexToString(
+    stages.emplace_back(IndexToString(
         {.inputCol = kClass, .outputCol = "prediction", .labels = table_.target.classes}));
   return stages;
 }
 
-std::vector<Names> ModelPlan::tune(const DataFrame& labelled) {
+std::optional<Tuning> ModelPlan::tune(const DataFrame& labelled) {
   constexpr int kDefaultFolds = 3;
   if (request_.grid.empty() && request_.folds == 0) return {};
-  const ml::Evaluator evaluator =
-      !table_.target.classifies() ? ml::Evaluator(ml::RegressionEvaluator({.labelCol = kLabel}))
+  const Evaluator evaluator =
+      !table_.target.classifies() ? Evaluator(RegressionEvaluator({.labelCol = kLabel}))
       : table_.target.classes.size() == 2
-          ? ml::Evaluator(ml::BinaryClassificationEvaluator({.labelCol = kLabel}))
-          : ml::MulticlassClassificationEvaluator({.predictionCol = kClass, .labelCol = kLabel});
+          ? Evaluator(BinaryClassificationEvaluator({.labelCol = kLabel}))
+          : MulticlassClassificationEvaluator({.predictionCol = kClass, .labelCol = kLabel});
   const int folds = request_.folds > 0 ? request_.folds : kDefaultFolds;
-  const ml::CrossValidator validator(ml::Pipeline(stages(0)), grid_, evaluator,
-                                     {.numFolds = folds,
-                                      .stratifyBy = table_.target.classifies() ? kLabel : "",
-                                      .seed = request_.seed});
+  const CrossValidator validator(Pipeline(stages(0)), grid_, evaluator,
+                                 {.numFolds = folds,
+                                  .stratifyBy = table_.target.classifies() ? kLabel : "",
+                                  .seed = request_.seed});
   const std::vector<double> metrics = validator.averageMetrics(withUnitWeights(labelled));
   const std::size_t best = validator.bestOf(metrics);
-  std::vector<Names> table{
-      {"settings", fmt::format("{}, {} folds", evaluator.metricName(), folds), ""}};
-  for (std::size_t i = 0; i < grid_.size(); ++i) {
-    table.push_back({grid_[i].empty() ? "as given" : ml::toString(grid_[i]),
-                     report::number(metrics[i]), i == best ? "best" : ""});
-  }
+  Tuning tuning{evaluator.metricName(), folds, grid_, metrics, best};
   learner_ = learner_->with(grid_[best]);
-  grid_ = {ml::ParamMap()};
-  return table;
+  grid_ = {ParamMap()};
+  return tuning;
 }
 
-ml::PipelineModel ModelPlan::fit(const DataFrame& labelled) {
-  ml::PipelineModel model = ml::Pipeline(stages(labelled.count())).fit(withUnitWeights(labelled));
+PipelineModel ModelPlan::fit(const DataFrame& labelled) {
+  PipelineModel model = Pipeline(stages(labelled.count())).fit(withUnitWeights(labelled));
   if (std::exchange(stopsEarly_, false)) {
-    learner_->set("maxIter", model.stage<ml::TreeModel>().rounds());
+    learner_->set("maxIter", model.stage<TreeModel>().rounds());
     learner_->set("validationFraction", 0);
   }
   return model;
@@ -242,18 +237,18 @@ std::string ModelPlan::description() const {
                                       : "linear regression";
 }
 
-std::pair<Names, std::vector<double>> importancesOf(const ml::PipelineModel& model) {
-  if (const auto* trees = model.find<ml::TreeModel>())
-    return apps::topFeatures(trees->featureNames(), trees->featureImportances());
+Importances importancesOf(const PipelineModel& model) {
+  if (const auto* trees = model.find<TreeModel>())
+    return {trees->featureNames(), trees->featureImportances()};
   // The features are standardised, so the coefficients' sizes compare.
-  const auto& linear = model.stage<ml::LinearModel>();
+  const auto& linear = model.stage<LinearModel>();
   std::vector<double> sizes(linear.numFeatures());
   for (const std::vector<double>& row : linear.coefficientMatrix()) {
     for (std::size_t i = 0; i < row.size(); ++i) sizes[i] += std::abs(row[i]);
   }
   const double total = std::accumulate(sizes.begin(), sizes.end(), 0.0);
   for (double& size : sizes) size = total > 0 ? size / total : 0;
-  return apps::topFeatures(linear.featureNames(), sizes);
+  return {linear.featureNames(), std::move(sizes)};
 }
 
-}  // namespace iskra::cli
+}  // namespace iskra::ml::automl

@@ -1,9 +1,9 @@
-#include "table_plan.hpp"
+#include "iskra/ml/auto/table_plan.hpp"
 
 #include <boost/algorithm/string/case_conv.hpp>
 #include <boost/algorithm/string/predicate.hpp>
 
-namespace iskra::cli {
+namespace iskra::ml::automl {
 namespace {
 
 struct ValueCounts {
@@ -124,16 +124,16 @@ std::vector<Feature> chooseFeatures(const DataFrame& labelled,
   return features;
 }
 
-ml::InputTableOptions TablePlan::inputTable(std::int64_t rows) const {
+InputTableOptions TablePlan::inputTable(std::int64_t rows) const {
   // Whole numbers in the training rows do not forbid fractions in later ones.
   const auto widened = [](DataType type) {
     return std::string(typeName(type == DataType::kInteger ? DataType::kDouble : type));
   };
-  ml::InputTableOptions input{.labelCol = target.column.name,
-                              .labelType = target.classifies()
-                                               ? std::string(typeName(target.column.type))
-                                               : widened(target.column.type),
-                              .trainingRows = static_cast<std::uint64_t>(rows)};
+  InputTableOptions input{.labelCol = target.column.name,
+                          .labelType = target.classifies()
+                                           ? std::string(typeName(target.column.type))
+                                           : widened(target.column.type),
+                          .trainingRows = static_cast<std::uint64_t>(rows)};
   for (const Feature& feature : features) {
     input.inputCols.push_back(feature.column.name);
     input.inputTypes.push_back(widened(feature.column.type));
@@ -163,4 +163,4 @@ std::array<DataFrame, 2> holdOut(const DataFrame& labelled, double fraction, std
   return {part(taken(1) == taken(0)), part(taken(1) != taken(0))};
 }
 
-}  // namespace iskra::cli
+}  // namespace iskra::ml::automl

@@ -1,8 +1,8 @@
-#include "target.hpp"
+#include "iskra/ml/auto/target.hpp"
 
 #include "iskra/detail/base/unicode.hpp"
 
-namespace iskra::cli {
+namespace iskra::ml::automl {
 namespace {
 
 constexpr std::int64_t kMostClasses = 1000;
@@ -29,8 +29,8 @@ std::string listed(const Names& items) {
                                 : list;
 }
 
-/// Collective: for each label that is not a class as it stands, the class that it means, if any.
-/// Says what it found.
+/// Collective: pairs each label that is another spelling of a class with that class. Warns of the
+/// labels that match none.
 std::vector<std::pair<Value, Value>> respellings(const DataFrame& present, const Target& target) {
   const std::vector<Value> known(target.classes.begin(), target.classes.end());
   const Column text = col(target.column.name).cast(DataType::kString);
@@ -64,7 +64,7 @@ std::vector<std::pair<Value, Value>> respellings(const DataFrame& present, const
   return changes;
 }
 
-/// Of all that have one form, the first.
+/// Keeps the first of the texts that share a `caselessForm`.
 std::vector<Value> oneOfEachForm(const std::vector<Value>& texts) {
   std::set<std::string> forms;
   std::vector<Value> kept;
@@ -93,11 +93,11 @@ DataFrame Target::labelled(const DataFrame& data) const {
   }
   const DataFrame texts = present.withColumn(kLabel, col(column.name).cast(DataType::kString))
                               .replace(respellings(present, *this), {kLabel});
-  return ml::StringIndexerModel({.inputCol = kLabel, .outputCol = kLabel, .handleInvalid = "keep"},
-                                {classes})
-      .transform(texts)
-      .withColumn(kLabel,
-                  col(kLabel) + 0);  // Drops the spare category, which is no class to learn.
+  const StringIndexerModel indexer(
+      {.inputCol = kLabel, .outputCol = kLabel, .handleInvalid = "keep"}, {classes});
+  // Adding 0 drops the column's list of categories, whose extra one for unseen labels would
+  // otherwise be learned as a class.
+  return indexer.transform(texts).withColumn(kLabel, col(kLabel) + 0);
 }
 
 Target chooseTarget(const DataFrame& data, const std::string& label, const std::string& task,
@@ -144,4 +144,4 @@ Target chooseTarget(const DataFrame& data, const std::string& label, const std::
   return target;
 }
 
-}  // namespace iskra::cli
+}  // namespace iskra::ml::automl

@@ -1,65 +1,47 @@
 #pragma once
 
-#include "table_plan.hpp"
-#include "workflow/figures.hpp"
+#include "iskra/ml/auto/target.hpp"
 
-namespace iskra::cli {
+namespace iskra::ml::automl {
+
+/// One figure of a model, beside the baseline's. It is NaN where the rows do not define it.
+struct Metric {
+  std::string name;
+  double value = 0;
+  double baseline = 0;
+};
 
 /// How a model did on some rows.
-struct Assessment {
+class Assessment {
+ public:
   /// Collective. `scored` has labels and predictions, and `kWeight` if it is `weighted`. The
   /// baseline always predicts the mean, or the commonest class, of `reference`.
   Assessment(const Target& target, const DataFrame& scored, const DataFrame& reference,
              bool weighted);
 
-  /// The model's metrics beside the baseline's.
-  report::Table table(const std::string& modelName) const;
-  /// Collective: a ROC curve, or the residuals.
-  std::vector<std::string> charts() const;
-  /// Empty for regression.
-  report::Table confusion() const;
+  const Target& target() const { return target_; }
+  std::int64_t rows() const { return rows_; }
+  /// "accuracy", "f1" and "auc", or "rmse", "mae" and "r2".
+  const std::vector<Metric>& metrics() const { return metrics_; }
+  /// Only for two classes that both occur.
+  const std::optional<BinaryMetrics>& curves() const { return curves_; }
+  /// Weights by actual, then predicted class. Empty for regression.
+  const std::vector<std::vector<double>>& confusionMatrix() const { return confusion_; }
+  /// Collective, for regression: of the labels less the predictions.
+  Histogram residuals(int buckets) const;
   bool isNearlyPerfect() const;
 
-  std::int64_t rows;
-  /// NaN where the rows do not define one.
-  apps::Json metrics;
-  apps::Json baseline;
-
  private:
+  void assessNumbers(const DataFrame& reference, const std::string& weight);
   void assessClasses(const DataFrame& reference, const std::string& weight);
+  double meanAreaUnderROC(const std::string& weight);
 
   Target target_;
+  std::int64_t rows_;
   DataFrame scored_;
-  std::optional<ml::BinaryMetrics> curves_;
+  std::vector<Metric> metrics_;
+  std::optional<BinaryMetrics> curves_;
   std::vector<std::vector<double>> confusion_;
 };
 
-/// Splits the run's time among its phases.
-class Stopwatch {
- public:
-  /// All time since the last call, or the start, goes to `phase`.
-  void charge(const char* phase);
-  const apps::Json& seconds() const { return seconds_; }
-
- private:
-  apps::Json seconds_{{"read", 0.0}, {"fit", 0.0}, {"evaluate", 0.0}};
-  double last_ = 0;
-};
-
-/// What `--json` prints.
-std::string resultJson(std::int64_t trainingRows, const Assessment& assessment,
-                       const Stopwatch& watch);
-
-/// Collective: files read as `table` expects them; the label only if `withLabel`.
-DataFrame readFor(const Context& context, const ml::InputTableOptions& table, const Names& files,
-                  CsvOptions options, bool withLabel);
-
-/// Collective. Throws `Error` unless `iskra train` made the model.
-ml::PipelineModel loadTrained(const Context& context, const std::string& path);
-
-/// The predicted probability of a class, which is 0 if the training rows lacked it.
-Column shareOf(std::size_t label);
-
-Target targetOf(const ml::PipelineModel& model);
-
-}  // namespace iskra::cli
+}  // namespace iskra::ml::automl

@@ -1,15 +1,14 @@
 #pragma once
 
-#include "target.hpp"
+#include "iskra/ml/auto/target.hpp"
 
-/// What `iskra train` makes of a table that it has never seen.
-namespace iskra::cli {
+namespace iskra::ml::automl {
 
 struct Feature {
   Field column;
   /// For text, the number of different values that come more than once.
   std::int64_t categories = 0;
-  /// And of those that come once.
+  /// For text, the number of values that come only once.
   std::int64_t loneTexts = 0;
   bool hasInfinity = false;
 };
@@ -21,7 +20,7 @@ struct TablePlan {
   CsvNotation notation;
 
   /// For a model that is fitted to so many rows.
-  ml::InputTableOptions inputTable(std::int64_t rows) const;
+  InputTableOptions inputTable(std::int64_t rows) const;
 };
 
 /// Collective: those of `candidates` that a model can learn from. Says what it left out. Columns
@@ -32,4 +31,4 @@ std::vector<Feature> chooseFeatures(const DataFrame& labelled,
 /// Collective: training rows, then test rows. A small table is split evenly within each class.
 std::array<DataFrame, 2> holdOut(const DataFrame& labelled, double fraction, std::uint64_t seed);
 
-}  // namespace iskra::cli
+}  // namespace iskra::ml::automl

@@ -2,7 +2,7 @@
 
 #include "iskra/ml.hpp"
 
-namespace iskra::cli {
+namespace iskra::ml::automl {
 
 /// The columns that `train` adds. A file's own names are trimmed, so none can be one of these.
 inline constexpr const char* kLabel = " label";
@@ -18,9 +18,9 @@ struct Target {
 
   bool classifies() const { return !classes.empty(); }
 
-  /// Collective: the rows that have a label, with it as a number in `kLabel`. A text is the class
-  /// that it spells in another way, if it is none as it stands. Says how many rows have no label,
-  /// and which labels are no class.
+  /// Collective: the rows that have a label, with it as a number in `kLabel`. A text that is not
+  /// one of `classes`, but differs from one only in letter case, spaces or Unicode form, counts as
+  /// that class. Notes how many rows have no label, and warns of labels that match no class.
   DataFrame labelled(const DataFrame& data) const;
 };
 
@@ -29,4 +29,4 @@ struct Target {
 Target chooseTarget(const DataFrame& data, const std::string& label, const std::string& task,
                     bool exact);
 
-}  // namespace iskra::cli
+}  // namespace iskra::ml::automl
