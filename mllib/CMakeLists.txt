@@ -1,9 +1,8 @@
 set(everywhere Eigen3::Eigen nlohmann_json::nlohmann_json)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
-add_library(iskra_learners OBJECT ${sources})
-iskra_set_options(iskra_learners)
-target_include_directories(iskra_learners PUBLIC include PRIVATE src)
-target_link_libraries(iskra_learners PUBLIC iskra_formats ${everywhere})
+# The learners on RDDs use columns and batches, but no DataFrame.
+iskra_add_layer(learners ON frame HEADERS mllib.hpp mllib PUBLIC ${everywhere})
+iskra_add_layer(pipelines ON learners HEADERS ml.hpp ml PUBLIC iskra_frame iskra_formats)
+iskra_add_layer(auto ON pipelines)
 
-iskra_add_library(mllib LAYERS learners PUBLIC iskra::engine ${everywhere})
+iskra_add_library(mllib LAYERS learners pipelines auto PUBLIC iskra::engine ${everywhere})

@@ -37,7 +37,7 @@ class Describe final : public Command {
     const std::int64_t rows = summaries.front().count + summaries.front().nulls;
     fmt::print("{}", json_ ? asJson(rows, summaries)
                            : fmt::format("{} rows, {} columns\n{}", rows, summaries.size(),
-                                         report::toText(report::summaryTable(summaries))));
+                                         report::toText(apps::summaryTable(summaries))));
   }
 
  private:

@@ -70,7 +70,7 @@ apps::Narrator narrate(const automl::TrainResult& result, std::vector<std::strin
     story.table(tuningTable(*result.tuning));
   }
   story.page().heading("The data");
-  story.page().table(report::summaryTable(result.columns));
+  story.page().table(apps::summaryTable(result.columns));
   return story;
 }
 

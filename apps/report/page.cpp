@@ -4,7 +4,7 @@
 #include <cmath>
 #include <ranges>
 
-#include "iskra/frame/data_frame.hpp"
+#include "iskra/base/error.hpp"
 
 namespace iskra::report {
 namespace {
@@ -61,22 +61,6 @@ std::string shortened(std::string text, std::size_t bytes) {
   std::size_t end = bytes - 3;
   while (end > 0 && (text[end] & 0xC0) == 0x80) --end;
   return text.substr(0, end) + "...";
-}
-
-Table summaryTable(const std::vector<ColumnSummary>& columns) {
-  const auto text = [](const Value& value) -> std::string {
-    constexpr std::size_t kLongest = 24;
-    if (value.isNull()) return "";
-    if (value.type() == DataType::kDouble && !std::isnan(value.as<double>()))
-      return number(value.as<double>(), 6);
-    return shortened(value.toString(), kLongest);
-  };
-  Table table{{"column", "type", "nulls", "mean", "stddev", "min", "max"}};
-  for (const ColumnSummary& column : columns) {
-    table.push_back({column.name, std::string(typeName(column.type)), std::to_string(column.nulls),
-                     text(column.mean), text(column.stddev), text(column.min), text(column.max)});
-  }
-  return table;
 }
 
 std::string toText(const Table& table) {

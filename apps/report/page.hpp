@@ -4,10 +4,6 @@
 #include <string_view>
 #include <vector>
 
-namespace iskra {
-struct ColumnSummary;
-}
-
 namespace iskra::report {
 
 /// Text with every character that HTML or SVG could read as markup escaped.
@@ -21,9 +17,6 @@ std::string shortened(std::string text, std::size_t bytes);
 
 /// The first row is the header.
 using Table = std::vector<std::vector<std::string>>;
-
-/// A row for each column of a DataFrame.
-Table summaryTable(const std::vector<ColumnSummary>& columns);
 
 /// A table in aligned columns, for a terminal.
 std::string toText(const Table& table);

@@ -28,6 +28,22 @@ Json objectOf(const DataFrame& keysAndValues) {
   return object;
 }
 
+report::Table summaryTable(const std::vector<ColumnSummary>& columns) {
+  const auto text = [](const Value& value) -> std::string {
+    constexpr std::size_t kLongest = 24;
+    if (value.isNull()) return "";
+    if (value.type() == DataType::kDouble && !std::isnan(value.as<double>()))
+      return report::number(value.as<double>(), 6);
+    return report::shortened(value.toString(), kLongest);
+  };
+  report::Table table{{"column", "type", "nulls", "mean", "stddev", "min", "max"}};
+  for (const ColumnSummary& column : columns) {
+    table.push_back({column.name, std::string(typeName(column.type)), std::to_string(column.nulls),
+                     text(column.mean), text(column.stddev), text(column.min), text(column.max)});
+  }
+  return table;
+}
+
 std::vector<std::array<double, 2>> rocPoints(const ml::BinaryMetrics& metrics) {
   // The curve only moves up and right, so one point for each stretch of x + y follows it closely.
   constexpr double kStretches = 150;

@@ -15,6 +15,9 @@ Json schemaJson(const DataFrame& data);
 /// Collective: a table of two columns, as an object.
 Json objectOf(const DataFrame& keysAndValues);
 
+/// A row for each column of a DataFrame.
+report::Table summaryTable(const std::vector<ColumnSummary>& columns);
+
 /// Collective: a few hundred points of a ROC curve, enough to draw it.
 std::vector<std::array<double, 2>> rocPoints(const ml::BinaryMetrics& metrics);
 

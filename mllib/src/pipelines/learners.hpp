@@ -1,8 +1,8 @@
 #pragma once
 
 #include "iskra/ml/predictor.hpp"
-#include "learners/linalg/instances.hpp"
 #include "pipelines/feature/vectors.hpp"
+#include "pipelines/instances.hpp"
 
 /// What the estimators of all learners share.
 namespace iskra::ml {

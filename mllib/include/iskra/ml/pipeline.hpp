@@ -1,11 +1,9 @@
 #pragma once
 
 #include "iskra/ml/stage.hpp"
+#include "iskra/mllib/model_marker.hpp"
 
 namespace iskra::ml {
-
-/// Every saved model has this near its start.
-inline constexpr std::string_view kModelMarker = R"("iskra-model")";
 
 /// Transformers, one after another.
 class PipelineModel final : public Transformer {

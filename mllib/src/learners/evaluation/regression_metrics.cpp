@@ -1,7 +1,7 @@
 #include "iskra/mllib/evaluation/regression_metrics.hpp"
 
 #include "iskra/detail/base/vectorized.hpp"
-#include "iskra/frame/data_frame.hpp"
+#include "iskra/iskra.hpp"
 #include "learners/linalg/kernels.hpp"
 
 namespace iskra {
@@ -48,6 +48,25 @@ struct Sums {
   static auto fields(auto& self) { return std::tie(self.rows, self.observations, self.errors); }
 };
 
+using Triple = std::tuple<double, double, double>;
+
+/// A batch ends after a fixed number of rows, so that it depends on the data alone.
+Stream<RecordBatch> toColumns(Stream<Triple> rows) {
+  for (auto row = rows.begin(); row != rows.end();) {
+    std::array<Buffer<double>, 3> values{};
+    for (Buffer<double>& column : values) column.reserve(kFrameBatchRows);
+    for (; row != rows.end() && values[0].size() < kFrameBatchRows; ++row) {
+      const auto [prediction, observation, weight] = *row;
+      values[0].emplace(prediction);
+      values[1].emplace(observation);
+      values[2].emplace(weight);
+    }
+    RecordBatch batch{values[0].size()};
+    for (Buffer<double>& column : values) batch.columns.push_back(doubleColumn(std::move(column)));
+    co_yield Batch<RecordBatch>({&batch, 1});
+  }
+}
+
 }  // namespace
 
 RegressionMetrics::RegressionMetrics(
@@ -59,8 +78,8 @@ RegressionMetrics::RegressionMetrics(
 RegressionMetrics::RegressionMetrics(
     const Rdd<std::tuple<double, double, double>>& predictionObservationAndWeights)
     : RegressionMetrics(
-          createDataFrame(predictionObservationAndWeights, {"prediction", "label", "weight"})
-              .batches(),
+          predictionObservationAndWeights.mapStream(
+              "columns", {}, [](Stream<Triple> rows, Place) { return toColumns(std::move(rows)); }),
           true) {}
 
 RegressionMetrics::RegressionMetrics(const Rdd<RecordBatch>& columns, bool withLogarithms) {

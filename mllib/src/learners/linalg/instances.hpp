@@ -4,10 +4,6 @@
 #include "iskra/mllib/linalg/vector.hpp"
 #include "iskra/rdd/context.hpp"
 
-namespace iskra {
-class DataFrame;
-}
-
 namespace iskra::ml {
 
 /// Consecutive training rows, small enough to stay in cache. A DataFrame's columns are used as they
@@ -30,16 +26,6 @@ struct InstanceBlock {
   static auto fields(auto& self) {
     return std::tie(self.firstRow, self.features, self.labels, self.weights, self.heldOut);
   }
-};
-
-/// The columns that a learner reads. All but the features may be left empty.
-struct InstanceColumns {
-  std::string features;
-  std::string label{};
-  std::string weight{};
-  std::string heldOut{};
-  /// Lets a feature be NaN.
-  bool allowMissing = false;
 };
 
 /// Training data in the form that every learner reads, whatever it came from.
@@ -67,9 +53,8 @@ struct Instances {
   /// "feature 3", or the column's name in quotes.
   std::string featureName(std::size_t feature) const;
 
-  /// Collective. These throw `Error` if there are no rows.
+  /// Collective. Throws `Error` if there are no rows.
   static Instances of(const Rdd<LabeledPoint>& points);
-  static Instances of(const DataFrame& data, const InstanceColumns& columns);
 };
 
 /// The seed of the sample that `Instances::blocks` draws.

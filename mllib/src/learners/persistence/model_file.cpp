@@ -1,7 +1,7 @@
 #include "learners/persistence/model_file.hpp"
 
 #include "iskra/detail/store/atomic_output.hpp"
-#include "iskra/ml/pipeline.hpp"
+#include "iskra/mllib/model_marker.hpp"
 #include "learners/persistence/base64.hpp"
 
 namespace iskra::ml {

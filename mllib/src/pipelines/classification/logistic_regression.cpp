@@ -76,7 +76,7 @@ LinearModel LogisticRegression::fit(const DataFrame& data) const {
   const LogisticRegressionOptions& set = options();
   detail::Job::Stage stage(data.context().job(), "LogisticRegression",
                            static_cast<std::size_t>(set.maxIter));
-  const Instances instances = Instances::of(data, columnsOf(set));
+  const Instances instances = instancesOf(data, columnsOf(set));
   const Rdd<InstanceBlock> blocks =
       instances.blocksFor(static_cast<std::size_t>(instances.features)).cache();
   const Summary summary = Summary::of(instances, blocks, true);

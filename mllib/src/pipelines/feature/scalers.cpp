@@ -4,6 +4,7 @@
 #include "learners/linalg/summary.hpp"
 #include "pipelines/feature/columns.hpp"
 #include "pipelines/feature/vectors.hpp"
+#include "pipelines/instances.hpp"
 
 namespace iskra::ml {
 namespace {
@@ -18,7 +19,7 @@ struct Affine {
 };
 
 Summary summaryOf(const DataFrame& data, const std::string& column) {
-  const Instances instances = Instances::of(data, {.features = column, .allowMissing = true});
+  const Instances instances = instancesOf(data, {.features = column, .allowMissing = true});
   Summary summary =
       Summary::of(instances, instances.blocksFor(static_cast<std::size_t>(instances.features)));
   for (std::size_t i = 0; i < summary.features.size(); ++i) {

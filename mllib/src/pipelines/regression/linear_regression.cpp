@@ -65,7 +65,7 @@ LinearModel LinearRegression::fit(const DataFrame& data) const {
   constexpr int kLimitForNormal = 4096;
   const LinearRegressionOptions& set = options();
   const detail::Job::Stage stage(data.context().job(), "LinearRegression", 0);
-  const Instances instances = Instances::of(data, columnsOf(set));
+  const Instances instances = instancesOf(data, columnsOf(set));
   const int features = instances.features;
   const bool normal =
       set.solver == "normal" || (set.solver == "auto" && features <= kMostForNormal);

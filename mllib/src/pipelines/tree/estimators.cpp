@@ -59,7 +59,7 @@ std::size_t featuresPerNode(const std::string& strategy, int features, std::stri
 /// Training data, binned.
 struct Prepared {
   Prepared(const DataFrame& data, Task task, const InstanceColumns& columns, const auto& options)
-      : instances(Instances::of(data, columns)),
+      : instances(instancesOf(data, columns)),
         rows(instances, findBins(instances, categoriesOf(instances), options.maxBins,
                                  columns.allowMissing, options.maxCategories)) {
     if (task == Task::kRegression) return;
