@@ -139,7 +139,7 @@ class Attempt {
         if (!dialects.empty()) {
           matchColumns(files[dialects[0].first], dialects[0].second, files[i], dialect,
                        options.optionNames);
-          dialect.names.clear();
+          dialect.names = Names();  // Unlike `clear`, this frees their memory.
           if (!dialect.positions.empty())
             notes.emplace_back("matched the columns by name, since they are in another order");
         }

@@ -9,7 +9,8 @@
 namespace iskra::ml {
 namespace {
 
-Edit indexEdit(const std::string& input, const std::string& output, Names labels,
+/// Null for a value that is not among `labels`, if such rows are to be skipped.
+Column indexOf(const std::string& input, const std::string& output, Names labels,
                const std::string& handleInvalid) {
   const detail::Lookup indices({labels.begin(), labels.end()}, DataType::kString);
   const bool keep = handleInvalid == "keep";
@@ -35,9 +36,15 @@ Edit indexEdit(const std::string& input, const std::string& output, Names labels
     }
     return share(std::move(result));
   };
-  const Column index = derived(output, DataType::kDouble, col(input).cast(DataType::kString),
-                               categorical(input, std::move(labels)), kernel);
-  return {{index}, handleInvalid == "skip" ? std::optional(index.isNotNull()) : std::nullopt};
+  return derived(output, DataType::kDouble, col(input).cast(DataType::kString),
+                 categorical(input, std::move(labels)), kernel);
+}
+
+/// It halves the columns, so that thousands of them make no deep expression.
+Column noneIsNull(std::span<const Column> columns) {
+  if (columns.size() == 1) return columns[0].isNotNull();
+  const std::size_t half = columns.size() / 2;
+  return (noneIsNull(columns.first(half)) && noneIsNull(columns.subspan(half))).alias("indexed");
 }
 
 /// The rows share `labels`, whose last is the empty text of a null.
@@ -110,11 +117,12 @@ StringIndexerModel::StringIndexerModel(const Json& saved)
 void StringIndexerModel::saveState(Json& state) const { state["labels"] = labels_; }
 
 std::vector<Edit> StringIndexerModel::edits() const {
-  std::vector<Edit> edits;
-  for (const auto& [input, output] : columnPairs(options())) {
-    edits.push_back(indexEdit(input, output, labels_[edits.size()], options().handleInvalid));
-  }
-  return edits;
+  Edit edit;
+  for (const auto& [input, output] : columnPairs(options()))
+    edit.columns.push_back(
+        indexOf(input, output, labels_[edit.columns.size()], options().handleInvalid));
+  if (options().handleInvalid == "skip") edit.keep = noneIsNull(edit.columns);
+  return {edit};
 }
 
 void IndexToStringOptions::declare(Params& params) {

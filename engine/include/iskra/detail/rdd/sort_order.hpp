@@ -157,18 +157,23 @@ class Splitters {
     for (std::size_t i = 0; i < samples.size(); ++i) {
       const Sample& sample = samples[sorted[i]];
       passed += sample.second;
-      while (keys_.size() + 1 < buckets && passed * buckets >= total * (keys_.size() + 1)) {
-        keys_.emplace(sample.first);
+      while (keyIndices_.size() + 1 < buckets &&
+             passed * buckets >= total * (keyIndices_.size() + 1)) {
+        if (keys_.empty() || order_.before(keys_[keys_.size() - 1], sample.first))
+          keys_.emplace(sample.first);
+        keyIndices_.emplace(static_cast<std::uint32_t>(keys_.size() - 1));
       }
     }
     order_.focusOn(keys_.size(), [&](std::size_t i) -> const K& { return keys_[i]; });
-    words_.generate(keys_.size(), [&](std::size_t i) { return order_.word(keys_[i]); });
+    words_.generate(keyIndices_.size(),
+                    [&](std::size_t i) { return order_.word(keys_[keyIndices_[i]]); });
     search_ = simd::BoundSearch(words_);
     needsSecondLook_ = !SortOrder<K>::kExact || std::ranges::adjacent_find(words_) != words_.end();
   }
 
   bool holdsOneKey(std::size_t bucket) const {
-    return bucket > 0 && bucket < keys_.size() && !order_.before(keys_[bucket - 1], keys_[bucket]);
+    return bucket > 0 && bucket < keyIndices_.size() &&
+           keyIndices_[bucket - 1] == keyIndices_[bucket];
   }
 
   /// Sets `buckets` to the buckets of `keyAt(0)` to `keyAt(count - 1)`.
@@ -191,15 +196,19 @@ class Splitters {
  private:
   std::uint32_t breakTie(const K& key, std::size_t first) const {
     const auto last = std::upper_bound(words_.begin() + first, words_.end(), words_[first]);
-    const K* const end = keys_.begin() + (last - words_.begin());
-    const K* found = std::partition_point(
-        keys_.begin() + first, end, [&](const K& bound) { return order_.before(bound, key); });
-    if (end - found > 1 && !order_.before(*found, found[1]) && !order_.before(key, *found)) ++found;
-    return static_cast<std::uint32_t>(found - keys_.begin());
+    const std::uint32_t* const end = keyIndices_.begin() + (last - words_.begin());
+    const std::uint32_t* found =
+        std::partition_point(keyIndices_.begin() + first, end,
+                             [&](std::uint32_t index) { return order_.before(keys_[index], key); });
+    if (end - found > 1 && found[0] == found[1] && !order_.before(key, keys_[*found])) ++found;
+    return static_cast<std::uint32_t>(found - keyIndices_.begin());
   }
 
   SortOrder<K> order_;
+  /// The different keys, and which of them each splitter is. A long key makes many buckets and may
+  /// be most of their splitters, so it is stored only once.
   Buffer<K> keys_;
+  Buffer<std::uint32_t> keyIndices_;
   Buffer<std::uint64_t> words_;
   simd::BoundSearch search_;
   bool needsSecondLook_ = false;
