@@ -171,8 +171,10 @@ TEST(Learners, NameTheColumnAtFault) {
     learner->set("weightCol", "weight");
     EXPECT_ERROR(learner->fitStage(data.withColumn("label", col("label") + 0.5)),
                  "'label' has the value", "StringIndexer");
-    EXPECT_ERROR(learner->fitStage(data.withColumn("label", lit(1))),
-                 "'label' has only the class 1");
+    if (learner->kind() != "LogisticRegression") {
+      EXPECT_ERROR(learner->fitStage(data.withColumn("label", lit(1))),
+                   "'label' has only the class 1");
+    }
     EXPECT_ERROR(learner->fitStage(data.withColumn("label", lit(null))), "'label' is NULL");
     EXPECT_ERROR(learner->fitStage(data.withColumn("weight", col("weight") - 1)), "'weight' is -1");
     EXPECT_ERROR(learner->fitStage(data.withColumn("features", col("weight"))), "'features'",

@@ -117,7 +117,8 @@ TEST(ReportedCases, FoldWithOneClass) {
 
 TEST(Features, FollowSparksRules) {
   const DataFrame data =
-      createDataFrame(sc(), {{10, 1}, {2, 4}, {null, 4}, {2, 1}, {10, 9}}, {"n", "x"});
+      createDataFrame(sc(), {{10, 1}, {2, 4}, {null, 4}, {2, 1}, {10, 9}}, {"n", "x"})
+          .withColumn("nan", functions::coalesce({col("n"), lit(std::nan(""))}));
   const auto through = [&](const Pipeline& pipeline) {
     return numbersIn(pipeline.fit(data).transform(data), "out");
   };
@@ -128,7 +129,7 @@ TEST(Features, FollowSparksRules) {
   EXPECT_THAT(through({Imputer(
                   {.inputCol = "x", .outputCol = "out", .strategy = "mode", .missingValue = 9})}),
               ElementsAre(1, 4, 4, 1, 1));
-  const Bucketizer buckets({.inputCol = "n",
+  const Bucketizer buckets({.inputCol = "nan",
                             .outputCol = "out",
                             .splits = {-HUGE_VAL, 2, 5, 10},
                             .handleInvalid = "keep"});

@@ -2,6 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "iskra/ml/input_table.hpp"
+
 namespace iskra::ml {
 namespace {
 
@@ -32,13 +34,21 @@ std::vector<Branch> fitBranch(const Estimator& estimator, const Branch& branch,
   return branches;
 }
 
+/// Applies a stage of the pipeline that starts with `first`. An `InputTable` takes a user's table
+/// as it comes, in which a column may well be called "prediction", so its pipeline replaces
+/// columns.
+DataFrame applyStage(const Transformer& stage, const Transformer& first, const DataFrame& data) {
+  return dynamic_cast<const InputTable*>(&first) != nullptr ? stage.transformReplacing(data)
+                                                            : stage.transform(data);
+}
+
 }  // namespace
 
 PipelineModel::PipelineModel(std::vector<TransformerPtr> stages) : stages_(std::move(stages)) {}
 
 DataFrame PipelineModel::transform(const DataFrame& data) const {
   DataFrame result = data;
-  for (const TransformerPtr& stage : stages_) result = stage->transform(result);
+  for (const TransformerPtr& stage : stages_) result = applyStage(*stage, *stages_.front(), result);
   return result;
 }
 
@@ -84,7 +94,8 @@ std::vector<TransformerPtr> Pipeline::fitEach(const DataFrame& data,
     }
     branches = std::move(next);
     if (&stage == &stages_.back()) break;
-    for (Branch& branch : branches) branch.data = branch.models.back()->transform(branch.data);
+    for (Branch& branch : branches)
+      branch.data = applyStage(*branch.models.back(), *branch.models.front(), branch.data);
   }
   std::vector<TransformerPtr> models(maps.size());
   for (const Branch& branch : branches) {

@@ -54,6 +54,14 @@ void PredictionModel::saveShape(Json& state) const {
            {"allowsMissing", shape_->allowsMissing}, {"threshold", shape_->threshold}};
 }
 
+Names PredictionModel::newColumns() const {
+  Names names = numClasses() > 0 ? Names{"rawPrediction", "probability"} : Names();
+  names.push_back(shape_->predictionCol);
+  std::erase_if(names,
+                [&](const std::string& name) { return sameName(name, shape_->featuresCol); });
+  return names;
+}
+
 std::vector<Edit> PredictionModel::edits() const {
   const Formula compute = formula();
   const bool classifies = numClasses() > 0;

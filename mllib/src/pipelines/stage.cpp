@@ -40,10 +40,22 @@ void loadParams(const Params& params, const Json& saved) {
 }
 
 DataFrame Transformer::transform(const DataFrame& data) const {
+  for (const std::string& name : newColumns()) {
+    if (data.schema().find(name)) {
+      fail("{} would add the column {}, which exists already; drop or rename that one first",
+           kind(), inQuotes(name));
+    }
+  }
   DataFrame result = data;
   for (const Edit& edit : edits())
     result = (edit.keep ? result.filter(*edit.keep) : result).withColumns(edit.columns);
   return result;
+}
+
+DataFrame Transformer::transformReplacing(const DataFrame& data) const {
+  Names taken = newColumns();
+  std::erase_if(taken, [&](const std::string& name) { return !data.schema().find(name); });
+  return transform(taken.empty() ? data : data.drop(taken));
 }
 
 std::vector<Edit> Transformer::edits() const {

@@ -36,8 +36,14 @@ Search::Search(const Estimator& estimator, std::vector<ParamMap> grid, Evaluator
 
 std::vector<double> Search::validate(const DataFrame& training, const DataFrame& validation) const {
   std::vector<double> metrics;
-  for (const TransformerPtr& model : estimator_->fitEach(training, grid_))
-    metrics.push_back(evaluator_.evaluate(model->transform(validation)));
+  for (const TransformerPtr& model : estimator_->fitEach(training, grid_)) {
+    const double metric = metrics.emplace_back(evaluator_.evaluate(model->transform(validation)));
+    if (!std::isfinite(metric)) {
+      throw UndefinedMetric(
+          fmt::format("{} is {} on the validation rows, as when all their labels are equal",
+                      evaluator_.metricName(), metric));
+    }
+  }
   return metrics;
 }
 

@@ -15,7 +15,7 @@ class UndefinedMetric : public Error {
 class BinaryMetrics {
  public:
   /// The score is a number, or a vector whose second entry is. Throws `UndefinedMetric` unless the
-  /// labels have both 0 and 1.
+  /// labels have both 1 and 0, for which -1 may stand.
   BinaryMetrics(const DataFrame& data, const std::string& scoreCol, const std::string& labelCol,
                 const std::string& weightCol = "");
 
@@ -122,7 +122,7 @@ struct RegressionEvaluator : Evaluator {
     std::string predictionCol = "prediction";
     std::string labelCol = "label";
     std::string weightCol{};
-    /// Or "mse", "mae" or "r2".
+    /// Or "mse", "mae", "r2" or "var".
     std::string metricName = "rmse";
   };
   explicit RegressionEvaluator(const Options& options);

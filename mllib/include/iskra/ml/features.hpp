@@ -26,13 +26,14 @@ class ImputerModel final : public WithOptions<Transformer, ImputerOptions> {
 
   std::string_view kind() const override { return "ImputerModel"; }
   std::vector<Edit> edits() const override;
+  Names newColumns() const override;
   void saveState(Json& state) const override;
 
  private:
   std::vector<double> surrogates_;
 };
 
-/// Fills in null and NaN. The result is always of doubles.
+/// Fills in null and `missingValue`. The result is always of doubles.
 class Imputer final : public EstimatorOf<Imputer, ImputerOptions> {
  public:
   explicit Imputer(ImputerOptions options) : EstimatorOf(std::move(options)) {}
@@ -56,6 +57,7 @@ class VectorAssembler final : public WithOptions<Transformer, VectorAssemblerOpt
 
   std::string_view kind() const override { return "VectorAssembler"; }
   std::vector<Edit> edits() const override;
+  Names newColumns() const override;
 };
 
 struct MinMaxScalerOptions {
@@ -78,6 +80,7 @@ class MinMaxScalerModel final : public WithOptions<Transformer, MinMaxScalerOpti
 
   std::string_view kind() const override { return "MinMaxScalerModel"; }
   std::vector<Edit> edits() const override;
+  Names newColumns() const override;
   void saveState(Json& state) const override;
 
  private:
@@ -114,6 +117,7 @@ class StandardScalerModel final : public WithOptions<Transformer, StandardScaler
 
   std::string_view kind() const override { return "StandardScalerModel"; }
   std::vector<Edit> edits() const override;
+  Names newColumns() const override;
   void saveState(Json& state) const override;
 
  private:

@@ -28,6 +28,7 @@ class StringIndexerModel final : public WithOptions<Transformer, StringIndexerOp
 
   std::string_view kind() const override { return "StringIndexerModel"; }
   std::vector<Edit> edits() const override;
+  Names newColumns() const override;
   void saveState(Json& state) const override;
 
  private:
@@ -57,6 +58,7 @@ class IndexToString final : public WithOptions<Transformer, IndexToStringOptions
 
   std::string_view kind() const override { return "IndexToString"; }
   std::vector<Edit> edits() const override;
+  Names newColumns() const override;
 };
 
 struct OneHotEncoderOptions {
@@ -77,13 +79,14 @@ class OneHotEncoderModel final : public WithOptions<Transformer, OneHotEncoderOp
 
   std::string_view kind() const override { return "OneHotEncoderModel"; }
   std::vector<Edit> edits() const override;
+  Names newColumns() const override;
   void saveState(Json& state) const override;
 
  private:
   std::vector<Names> categories_;
 };
 
-/// Turns category numbers into sparse vectors with a single one.
+/// Turns category numbers into sparse vectors with a single one. Null stays null.
 class OneHotEncoder final : public EstimatorOf<OneHotEncoder, OneHotEncoderOptions> {
  public:
   explicit OneHotEncoder(OneHotEncoderOptions options) : EstimatorOf(std::move(options)) {}
@@ -108,6 +111,7 @@ class Bucketizer final : public WithOptions<Transformer, BucketizerOptions> {
 
   std::string_view kind() const override { return "Bucketizer"; }
   std::vector<Edit> edits() const override;
+  Names newColumns() const override;
 };
 
 }  // namespace iskra::ml

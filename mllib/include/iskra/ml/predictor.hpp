@@ -29,6 +29,7 @@ class PredictionModel : public Transformer {
   std::vector<double> predictProbability(const Vector& features) const;
 
   std::vector<Edit> edits() const final;
+  Names newColumns() const final;
 
   /// A column for each class, or one for regression.
   using Scores = std::vector<Buffer<double>>;

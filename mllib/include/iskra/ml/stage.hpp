@@ -37,8 +37,13 @@ struct Edit {
 /// A fitted or fixed step. To write one, give `edits`; or `transform`, if it needs all rows.
 class Transformer : public Stage {
  public:
-  /// Local and lazy.
+  /// Local and lazy. Throws `Error` if `data` has one of `newColumns`.
   virtual DataFrame transform(const DataFrame& data) const;
+  /// The same, but it first drops those of `newColumns` that `data` has.
+  DataFrame transformReplacing(const DataFrame& data) const;
+  /// The columns that it adds, and that must not exist yet. An output that replaces one of the
+  /// stage's own inputs is not among them.
+  virtual Names newColumns() const { return {}; }
   /// What it does to each row, one edit after another.
   virtual std::vector<Edit> edits() const;
 

@@ -10,10 +10,11 @@ namespace {
 struct Sums {
   std::int64_t rows = 0;
   Moments observations;
+  Moments predictions;
   /// Squared, absolute and squared logarithmic errors.
   std::array<ExactSum, 3> errors{};
 
-  void add(const RecordBatch& batch, bool withLogarithms) {
+  void add(const RecordBatch& batch, bool complete) {
     const double* const p = batch[0].doubles.data();
     const double* const y = batch[1].doubles.data();
     const double* const w = batch[2].doubles.data();
@@ -31,7 +32,8 @@ struct Sums {
     };
     addTerms(errors[0], [=](std::size_t i) { return w[i] * (p[i] - y[i]) * (p[i] - y[i]); });
     addTerms(errors[1], [=](std::size_t i) { return w[i] * std::abs(p[i] - y[i]); });
-    if (!withLogarithms) return errors[2].add(std::nan(""));
+    if (!complete) return errors[2].add(std::nan(""));
+    predictions.add(batch[0].doubles, batch[2].doubles);
     simd::fill(terms.data(), batch.rows,
                [=](std::size_t i) { return y[i] < -1 ? NAN : (1 + p[i]) / (1 + y[i]); });
     ml::logarithm(terms);
@@ -42,10 +44,13 @@ struct Sums {
   void merge(const Sums& later) {
     rows += later.rows;
     observations.merge(later.observations);
+    predictions.merge(later.predictions);
     for (std::size_t i = 0; i < errors.size(); ++i) errors[i].add(later.errors[i]);
   }
 
-  static auto fields(auto& self) { return std::tie(self.rows, self.observations, self.errors); }
+  static auto fields(auto& self) {
+    return std::tie(self.rows, self.observations, self.predictions, self.errors);
+  }
 };
 
 using Triple = std::tuple<double, double, double>;
@@ -82,10 +87,10 @@ RegressionMetrics::RegressionMetrics(
               "columns", {}, [](Stream<Triple> rows, Place) { return toColumns(std::move(rows)); }),
           true) {}
 
-RegressionMetrics::RegressionMetrics(const Rdd<RecordBatch>& columns, bool withLogarithms) {
-  const auto summarize = [withLogarithms](Stream<RecordBatch> batches) {
+RegressionMetrics::RegressionMetrics(const Rdd<RecordBatch>& columns, bool complete) {
+  const auto summarize = [complete](Stream<RecordBatch> batches) {
     Sums sums;
-    for (const RecordBatch& batch : batches) sums.add(batch, withLogarithms);
+    for (const RecordBatch& batch : batches) sums.add(batch, complete);
     return sums;
   };
   const Sums sums = columns.reducePartitions("RegressionMetrics", summarize,
@@ -94,6 +99,9 @@ RegressionMetrics::RegressionMetrics(const Rdd<RecordBatch>& columns, bool withL
   if (weight == 0) fail("there are no rows to score; check the input and the split");
   count_ = sums.rows;
   variance_ = sums.observations.squaredDeviations(weight);
+  const double bias = sums.predictions.mean() - sums.observations.mean();
+  explainedVariance_ =
+      complete ? sums.predictions.squaredDeviations(weight) + bias * bias : std::nan("");
   squaredError_ = sums.errors[0].dividedBy(weight);
   absoluteError_ = sums.errors[1].dividedBy(weight);
   squaredLogError_ = sums.errors[2].dividedBy(weight);

@@ -61,6 +61,16 @@ VectorXd startingModels(const std::vector<double>& classes, Index count, Index s
   return models;
 }
 
+/// For rows that all have the class `only`. The best intercept is infinite; this one gives the same
+/// probabilities, and can be saved.
+LinearModel constantModel(PredictionModel::Shape shape, std::size_t only, std::size_t count) {
+  constexpr double kCertain = 1e300;
+  std::vector<double> intercepts(count);
+  intercepts[count == 1 ? 0 : only] = count == 1 && only == 0 ? -kCertain : kCertain;
+  std::vector coefficients(count, std::vector<double>(shape.featureNames.size()));
+  return {std::move(shape), std::move(coefficients), std::move(intercepts)};
+}
+
 }  // namespace
 
 void LogisticRegressionOptions::declare(Params& params) {
@@ -80,13 +90,23 @@ LinearModel LogisticRegression::fit(const DataFrame& data) const {
   const Rdd<InstanceBlock> blocks =
       instances.blocksFor(static_cast<std::size_t>(instances.features)).cache();
   const Summary summary = Summary::of(instances, blocks, true);
-  checkClasses(summary.classes, instances);
-  const std::size_t classes = summary.classes.size();
+  if (!set.fitIntercept) checkClasses(summary.classes, instances);
+  const std::size_t classes = std::max<std::size_t>(summary.classes.size(), 2);
   if (set.family == "binomial" && classes > 2)
     fail("the label {} has {} classes, but binomial takes 2; set family to auto",
          inQuotes(set.labelCol), classes);
   const Index count = classes > 2 || set.family == "multinomial" ? static_cast<Index>(classes) : 1;
   const Index stride = instances.features + 1;
+  PredictionModel::Shape shape = shapeOf(set, instances, classes);
+  shape.threshold = set.threshold;
+  if (std::ranges::count_if(summary.classes, [](double weight) { return weight > 0; }) == 1) {
+    const auto only = static_cast<std::size_t>(summary.label.max());
+    data.context().warn(fmt::format(
+        "the label {} has only the class {} in the training rows, so the model always predicts it",
+        inQuotes(set.labelCol), only));
+    return constantModel(std::move(shape), only, static_cast<std::size_t>(count))
+        .withSummary({0}, data, set.labelCol, set.weightCol);
+  }
 
   VectorXd spreads(instances.features);
   for (Index i = 0; i < spreads.size(); ++i)
@@ -132,8 +152,6 @@ LinearModel LogisticRegression::fit(const DataFrame& data) const {
     coefficients.emplace_back(model.begin(), model.end() - 1);
     intercepts.push_back(model[stride - 1]);
   }
-  PredictionModel::Shape shape = shapeOf(set, instances, classes);
-  shape.threshold = set.threshold;
   return LinearModel(std::move(shape), std::move(coefficients), std::move(intercepts))
       .withSummary(std::move(optimum.history), data, set.labelCol, set.weightCol);
 }

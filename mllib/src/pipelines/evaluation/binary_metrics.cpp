@@ -47,11 +47,12 @@ BinaryMetrics::BinaryMetrics(const DataFrame& data, const std::string& scoreCol,
   const Field& field = data.schema().field(scoreCol);
   const auto toGroup = [labelCol](const Scored& row) {
     const auto [score, label, weight] = row;
-    if (label != 0 && label != 1)
-      fail("the label {} has the value {}, but a binary evaluator takes 0 and 1",
+    if (label != 0 && label != 1 && label != -1)
+      fail("the label {} has the value {}, but a binary evaluator takes 1, and 0 or -1",
            inQuotes(labelCol), label);
-    return weight > 0 ? std::optional(Group(score, {label * weight, (1 - label) * weight}))
-                      : std::nullopt;
+    return weight > 0
+               ? std::optional(Group(score, {label > 0 ? weight : 0, label > 0 ? 0 : weight}))
+               : std::nullopt;
   };
   const auto sorted = scoredRows(data, scoreOf(field), labelCol, weightCol)
                           .flatMap(toGroup)

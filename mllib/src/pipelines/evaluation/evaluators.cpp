@@ -47,13 +47,9 @@ Evaluator choose(const std::string& name,
   Names known;
   for (const auto& [own, largerIsBetter, metric] : metrics) {
     if (!sameName(known.emplace_back(own), name)) continue;
-    return {
-        own, largerIsBetter, [compute, member = metric, name](const DataFrame& data) {
-          const double value = (compute(data).*member)();
-          if (!std::isfinite(value))
-            throw UndefinedMetric(fmt::format("{} is undefined, since all labels are equal", name));
-          return value;
-        }};
+    return {own, largerIsBetter, [compute, member = metric](const DataFrame& data) {
+              return (compute(data).*member)();
+            }};
   }
   fail("there is no metric {}; {}", inQuotes(name), suggest(name, known));
 }
@@ -150,12 +146,13 @@ RegressionEvaluator::RegressionEvaluator(const Options& options)
           {{"rmse", false, &RegressionMetrics::rootMeanSquaredError},
            {"mse", false, &RegressionMetrics::meanSquaredError},
            {"mae", false, &RegressionMetrics::meanAbsoluteError},
-           {"r2", true, &RegressionMetrics::r2}},
+           {"r2", true, &RegressionMetrics::r2},
+           {"var", true, &RegressionMetrics::explainedVariance}},
           [options](const DataFrame& data) {
             return RegressionMetrics(
                 scoredColumns(data, numbersOf(options.predictionCol, "the prediction"),
                               options.labelCol, options.weightCol),
-                false);
+                sameName(options.metricName, "var"));
           })) {}
 
 }  // namespace iskra::ml

@@ -5,21 +5,33 @@
 namespace iskra::ml {
 namespace {
 
+/// As in Spark, NaN inside a vector does not count.
 bool isMissing(const ColumnData& column, std::size_t row) {
-  bool missing = column.isNull(row);
-  if (column.type == DataType::kDouble) return missing || std::isnan(column.doubles[row]);
-  column.forEachActive(row,
-                       [&](std::size_t, double value) { missing = missing || std::isnan(value); });
-  return missing;
+  return column.isNull(row) ||
+         (column.type == DataType::kDouble && std::isnan(column.doubles[row]));
 }
 
 bool mayBeMissing(const ColumnPtr& column) {
-  return column->hasNulls() || !allFinite(column->doubles) ||
-         std::ranges::any_of(column->slots, mayBeMissing);
+  return column->hasNulls() || (column->type == DataType::kDouble && !allFinite(column->doubles));
+}
+
+ColumnPtr nullVectorsToNan(const ColumnData& vectors) {
+  ColumnBuilder filled(DataType::kVector);
+  for (std::size_t row = 0; row < vectors.size; ++row) {
+    if (vectors.isNull(row)) {
+      for (std::size_t slot = 0; slot < vectors.width; ++slot) filled.addSlot(slot, std::nan(""));
+    } else {
+      vectors.forEachActive(row,
+                            [&](std::size_t slot, double value) { filled.addSlot(slot, value); });
+    }
+    filled.endVector(vectors.width);
+  }
+  return filled.finish();
 }
 
 ColumnPtr nullsToNan(const ColumnPtr& column) {
   if (!column->hasNulls()) return column;
+  if (column->type == DataType::kVector) return nullVectorsToNan(*column);
   Buffer<double> values;
   values.generate(column->size, [&](std::size_t row) {
     return column->isNull(row) ? std::nan("") : column->doubles[row];
@@ -102,6 +114,13 @@ void VectorAssemblerOptions::declare(Params& params) {
       .oneOf({"error", "skip", "keep"});
 }
 
+Names VectorAssembler::newColumns() const {
+  const auto isOutput = [&](const std::string& name) {
+    return sameName(name, options().outputCol);
+  };
+  return std::ranges::any_of(options().inputCols, isOutput) ? Names() : Names{options().outputCol};
+}
+
 std::vector<Edit> VectorAssembler::edits() const {
   const Names& names = options().inputCols;
   if (names.empty()) fail("a VectorAssembler needs at least one of inputCols");
@@ -109,7 +128,8 @@ std::vector<Edit> VectorAssembler::edits() const {
                                                                         const RecordBatch& batch) {
     std::vector<ColumnPtr> parts;
     for (const ColumnPtr& part : in) {
-      const bool tolerated = keep && (part->type == DataType::kDouble || !part->hasNulls());
+      // Vectors that are all null may not show their width.
+      const bool tolerated = keep && (part->type == DataType::kDouble || part->width > 0);
       for (std::size_t row = tolerated || !mayBeMissing(part) ? batch.rows : 0; row < batch.rows;
            ++row) {
         if (!isMissing(*part, row)) continue;
@@ -118,7 +138,7 @@ std::vector<Edit> VectorAssembler::edits() const {
             "skip or keep",
             batch.locate(row), inQuotes(names[parts.size()]), part->isNull(row) ? "null" : "NaN");
       }
-      parts.push_back(part->type == DataType::kDouble ? nullsToNan(part) : part);
+      parts.push_back(nullsToNan(part));
     }
     return assemble(parts, batch.rows);
   };

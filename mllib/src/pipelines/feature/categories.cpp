@@ -35,8 +35,13 @@ Column oneHot(const std::string& input, const std::string& output, Names categor
     vectors.rowStarts.emplace(0);
     for (std::size_t row = 0; row < batch.rows; ++row) {
       const double value = in[0]->doubles[row];
-      const bool valid = !in[0]->isNull(row) && value >= 0 && value < static_cast<double>(known) &&
-                         value == std::floor(value);
+      if (in[0]->isNull(row)) {
+        vectors.setNull(row);
+        vectors.rowStarts.emplace(vectors.indices.size());
+        continue;
+      }
+      const bool valid =
+          value >= 0 && value < static_cast<double>(known) && (keep || value == std::floor(value));
       if (!valid && !keep) {
         fail(
             "{}{} is {}, but its categories are the whole numbers below {}; set handleInvalid to "
@@ -68,9 +73,7 @@ Column oneHot(const std::string& input, const std::string& output, Names categor
 
 void OneHotEncoderOptions::declare(Params& params) {
   declareColumns(*this, params);
-  params
-      .add("handleInvalid", &handleInvalid,
-           "for null and unseen values: fail, or use one more category")
+  params.add("handleInvalid", &handleInvalid, "for unseen values: fail, or use one more category")
       .oneOf({"error", "keep"});
   params.add("dropLast", &dropLast, "give the last category no slot, so that it is all zeros");
 }
@@ -94,6 +97,8 @@ OneHotEncoderModel::OneHotEncoderModel(const Json& saved)
 
 void OneHotEncoderModel::saveState(Json& state) const { state["categories"] = categories_; }
 
+Names OneHotEncoderModel::newColumns() const { return newColumnsOf(options()); }
+
 std::vector<Edit> OneHotEncoderModel::edits() const {
   Edit edit;
   for (const auto& [input, output] : columnPairs(options()))
@@ -106,7 +111,8 @@ void BucketizerOptions::declare(Params& params) {
   params.add("splits", &splits, "at least three ascending bounds; the outer ones may be infinite");
   params
       .add("handleInvalid", &handleInvalid,
-           "for null and NaN: fail, drop the row, or use one more bucket")
+           "for NaN: fail, drop the row, or use one more bucket; null stays null unless it is "
+           "dropped")
       .oneOf({"error", "skip", "keep"});
 }
 
@@ -119,6 +125,8 @@ Bucketizer::Bucketizer(BucketizerOptions options) : WithOptions(std::move(option
   }
 }
 
+Names Bucketizer::newColumns() const { return newColumnsOf(options()); }
+
 std::vector<Edit> Bucketizer::edits() const {
   const std::string input = columnPairs(options()).front().first;
   const std::vector<double>& splits = options().splits;
@@ -127,11 +135,18 @@ std::vector<Edit> Bucketizer::edits() const {
   for (std::size_t i = 1; i < splits.size(); ++i)
     names.push_back(fmt::format("{} to {}", splits[i - 1], splits[i]));
   if (keep) names.emplace_back(kOtherCategory);
+  // As in Spark, -0.0 lies below an inner split of 0.0.
+  const bool splitsAtZero = std::any_of(splits.begin() + 1, splits.end(), [](double split) {
+    return split == 0 && !std::signbit(split);
+  });
   const auto kernel = [=](Inputs in, const RecordBatch& batch) {
-    Buffer<double> buckets;
-    buckets.generate(batch.rows, [&](std::size_t row) {
-      const double value = in[0]->doubles[row];
-      const bool missing = in[0]->isNull(row) || std::isnan(value);
+    ColumnData buckets = withNullsOf(DataType::kDouble, in);
+    buckets.doubles.generate(batch.rows, [&](std::size_t row) {
+      if (in[0]->isNull(row)) return 0.0;
+      double value = in[0]->doubles[row];
+      if (splitsAtZero && std::bit_cast<std::uint64_t>(value) == std::bit_cast<std::uint64_t>(-0.0))
+        value = -std::numeric_limits<double>::denorm_min();
+      const bool missing = std::isnan(value);
       if (missing && keep) return static_cast<double>(splits.size() - 1);
       if (missing || value < splits.front() || value > splits.back()) {
         fail("{}{} is {}, which is in no bucket; {}", batch.locate(row), inQuotes(input),
@@ -142,7 +157,7 @@ std::vector<Edit> Bucketizer::edits() const {
       return static_cast<double>(std::upper_bound(splits.begin(), splits.end() - 1, value) -
                                  splits.begin() - 1);
     });
-    return doubleColumn(std::move(buckets));
+    return share(std::move(buckets));
   };
   const Column numbers = numbersOf(input, "Bucketizer");
   return {{{derived(options().outputCol, DataType::kDouble, numbers,

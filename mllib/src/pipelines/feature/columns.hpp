@@ -32,6 +32,15 @@ std::vector<std::pair<std::string, std::string>> columnPairs(const auto& options
   return pairs;
 }
 
+/// The outputs that do not replace their own inputs.
+Names newColumnsOf(const auto& options) {
+  Names names;
+  for (const auto& [input, output] : columnPairs(options)) {
+    if (!sameName(input, output)) names.push_back(output);
+  }
+  return names;
+}
+
 /// The named column as doubles. Binding it throws `Error` unless it holds numbers or booleans.
 inline Column numbersOf(const std::string& name, std::string_view user) {
   return {name, [name, user](Scope& scope) {

@@ -10,9 +10,9 @@ namespace {
 
 detail::Mask missingRows(const ColumnData& column, double marker) {
   using namespace detail;
-  Mask missing = nullRows(column) | nanRows(column);
-  if (std::isnan(marker)) return missing;
-  return missing | maskOf(column.size, [marker, all = column.doubles.data()](std::size_t row) {
+  if (std::isnan(marker)) return nullRows(column) | nanRows(column);
+  return nullRows(column) |
+         maskOf(column.size, [marker, all = column.doubles.data()](std::size_t row) {
            return all[row] == marker ? 1U : 0U;
          });
 }
@@ -22,13 +22,14 @@ Buffer<double> filled(Buffer<double> values, const detail::Mask& rows, double va
   return values;
 }
 
-/// The column with null for every missing value.
+/// The column with null for every missing value, and for NaN even where that is not filled in.
 Column present(const std::string& input, double marker) {
   return derived("value", DataType::kDouble, numbersOf(input, "Imputer"), nullptr,
                  [marker](Inputs in, const RecordBatch& batch) {
-                   const detail::Mask missing = missingRows(*in[0], marker);
-                   if (!detail::anyRow(missing) || std::ranges::equal(missing, in[0]->nulls))
-                     return in[0];
+                   using namespace detail;
+                   Mask missing = missingRows(*in[0], marker);
+                   if (!std::isnan(marker)) missing = missing | nanRows(*in[0]);
+                   if (!anyRow(missing) || std::ranges::equal(missing, in[0]->nulls)) return in[0];
                    return share({.type = DataType::kDouble,
                                  .size = batch.rows,
                                  .nulls = missing,
@@ -51,7 +52,7 @@ Value medianOrMode(const DataFrame& values, bool median) {
 void ImputerOptions::declare(Params& params) {
   declareColumns(*this, params);
   params.add("strategy", &strategy, "what to fill in").oneOf({"mean", "median", "mode"});
-  params.add("missingValue", &missingValue, "a number that also counts as missing");
+  params.add("missingValue", &missingValue, "the number that counts as missing, besides null");
 }
 
 ImputerModel Imputer::fit(const DataFrame& data) const {
@@ -89,6 +90,8 @@ ImputerModel::ImputerModel(const Json& saved)
                    saved.at("state").at("surrogates").get<std::vector<double>>()) {}
 
 void ImputerModel::saveState(Json& state) const { state["surrogates"] = surrogates_; }
+
+Names ImputerModel::newColumns() const { return newColumnsOf(options()); }
 
 std::vector<Edit> ImputerModel::edits() const {
   Edit edit;

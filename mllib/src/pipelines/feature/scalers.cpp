@@ -106,6 +106,8 @@ void MinMaxScalerModel::saveState(Json& state) const {
   state = {{"min", least_}, {"max", greatest_}};
 }
 
+Names MinMaxScalerModel::newColumns() const { return newColumnsOf(options()); }
+
 std::vector<Edit> MinMaxScalerModel::edits() const {
   const double width = options().max - options().min;
   std::vector<Affine> maps;
@@ -147,6 +149,8 @@ StandardScalerModel::StandardScalerModel(const Json& saved)
 void StandardScalerModel::saveState(Json& state) const {
   state = {{"mean", means_}, {"std", spreads_}};
 }
+
+Names StandardScalerModel::newColumns() const { return newColumnsOf(options()); }
 
 std::vector<Edit> StandardScalerModel::edits() const {
   std::vector<Affine> maps;

@@ -15,7 +15,7 @@ Column indexOf(const std::string& input, const std::string& output, Names labels
   const detail::Lookup indices({labels.begin(), labels.end()}, DataType::kString);
   const bool keep = handleInvalid == "keep";
   const auto other = static_cast<std::uint32_t>(keep ? labels.size() : 0);
-  if (keep) labels.emplace_back(kOtherCategory);
+  if (keep) labels.emplace_back("__unknown");
   const auto kernel = [=, strict = handleInvalid == "error"](Inputs in, const RecordBatch& batch) {
     constexpr std::uint32_t kAbsent = detail::Lookup::kAbsent;
     const Buffer<std::uint32_t> found = indices.find(in[0]);
@@ -70,7 +70,7 @@ void StringIndexerOptions::declare(Params& params) {
   declareColumns(*this, params);
   params
       .add("handleInvalid", &handleInvalid,
-           "for null and unseen values: fail, drop the row, or use one more index")
+           "for null, NaN and unseen values: fail, drop the row, or use one more index")
       .oneOf({"error", "skip", "keep"});
   params
       .add("stringOrderType", &stringOrderType,
@@ -89,8 +89,12 @@ StringIndexerModel StringIndexer::fit(const DataFrame& data) const {
   const Column first = order.starts_with("frequency") ? col("count") : col("value");
   std::vector<Names> labels;
   for (const auto& [input, output] : columnPairs(options())) {
+    // NaN gets no index, so `handleInvalid` applies to it.
+    const Column present = data.schema().field(input).type == DataType::kDouble
+                               ? functions::when(!functions::isnan(input), col(input))
+                               : col(input);
     DataFrame values =
-        data.select({col(input).cast(DataType::kString).alias("value")})
+        data.select({present.cast(DataType::kString).alias("value")})
             .groupBy("value")
             .count()
             .filter(col("value").isNotNull() && col("count") >= options().minFrequency)
@@ -116,6 +120,8 @@ StringIndexerModel::StringIndexerModel(const Json& saved)
 
 void StringIndexerModel::saveState(Json& state) const { state["labels"] = labels_; }
 
+Names StringIndexerModel::newColumns() const { return newColumnsOf(options()); }
+
 std::vector<Edit> StringIndexerModel::edits() const {
   Edit edit;
   for (const auto& [input, output] : columnPairs(options()))
@@ -129,6 +135,8 @@ void IndexToStringOptions::declare(Params& params) {
   declareColumns(*this, params);
   params.add("labels", &labels, "the text of each index; by default the input's own categories");
 }
+
+Names IndexToString::newColumns() const { return newColumnsOf(options()); }
 
 std::vector<Edit> IndexToString::edits() const {
   const auto [input, output] = columnPairs(options()).front();

@@ -56,7 +56,7 @@ LinearModel LinearModel::withSummary(std::vector<double> history, const DataFram
                                      std::string labelCol, std::string weightCol) const {
   LinearModel model = *this;
   model.summary_ = std::make_shared<const TrainingSummary>(TrainingSummary{
-      std::move(history), transform(data), std::move(labelCol), std::move(weightCol)});
+      std::move(history), transformReplacing(data), std::move(labelCol), std::move(weightCol)});
   return model;
 }
 

@@ -120,7 +120,9 @@ LinearModel LinearRegression::fit(const DataFrame& data) const {
                        normal ? kCheapIterations : set.maxIter, normal ? kTight : set.tol);
   }
   const VectorXd plain = scaling.toPlain(optimum.x) * labelSpread;
-  return LinearModel(shapeOf(set, instances, 0), {{plain.begin(), plain.end() - 1}},
+  PredictionModel::Shape shape = shapeOf(set, instances, 0);
+  shape.allowsMissing = true;  // The prediction is then NaN too.
+  return LinearModel(std::move(shape), {{plain.begin(), plain.end() - 1}},
                      {plain[features] + labelCentre})
       .withSummary(std::move(optimum.history), data, set.labelCol, set.weightCol);
 }

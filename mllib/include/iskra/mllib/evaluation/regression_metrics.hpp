@@ -13,8 +13,9 @@ class RegressionMetrics {
   explicit RegressionMetrics(const Rdd<std::pair<double, double>>& predictionAndObservations);
   explicit RegressionMetrics(
       const Rdd<std::tuple<double, double, double>>& predictionObservationAndWeights);
-  /// The same three as columns of doubles. The logarithmic error is NaN unless it is asked for.
-  RegressionMetrics(const Rdd<RecordBatch>& columns, bool withLogarithms);
+  /// The same three as columns of doubles. The logarithmic error and the explained variance take
+  /// longer, and are NaN unless `complete`.
+  RegressionMetrics(const Rdd<RecordBatch>& columns, bool complete);
 
   std::int64_t count() const { return count_; }
   double meanSquaredError() const { return squaredError_; }
@@ -22,11 +23,15 @@ class RegressionMetrics {
   double meanAbsoluteError() const { return absoluteError_; }
   /// Of log(1 + x), so it is NaN if any value is below -1.
   double rootMeanSquaredLogError() const;
+  /// The mean squared distance of the predictions from the observations' mean.
+  double explainedVariance() const { return explainedVariance_; }
+  /// Minus infinity or NaN if all observations are equal.
   double r2() const { return 1 - squaredError_ / variance_; }
 
  private:
   std::int64_t count_ = 0;
   double variance_ = 0;
+  double explainedVariance_ = 0;
   double squaredError_ = 0;
   double absoluteError_ = 0;
   double squaredLogError_ = 0;
