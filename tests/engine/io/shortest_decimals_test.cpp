@@ -1,7 +1,7 @@
 #include <charconv>
 #include <random>
 
-#include "../../../engine/src/io/csv/nearest_double.hpp"
+#include "../../../engine/src/formats/csv/nearest_double.hpp"
 #include "iskra/frame.hpp"
 #include "support/support.hpp"
 
