@@ -91,7 +91,8 @@ Instances instancesOf(const DataFrame& data, const InstanceColumns& columns) {
                       .blocks = {},
                       .weighted = !columns.weight.empty(),
                       .attributes = chosen.schema()[0].attributes,
-                      .label = {columns.label, label ? label->front().categories : Names()}};
+                      .label = {columns.label, label ? label->front().categories : Names()},
+                      .allowsMissing = columns.allowMissing};
   for (const int partition : batches.node()->layout().owned()) {
     instances.localRows += static_cast<std::size_t>(*(offsets.begin() + partition + 1) -
                                                     *(offsets.begin() + partition));

@@ -44,6 +44,8 @@ struct Instances {
   /// What a DataFrame knows of the features and the label; null or empty otherwise.
   Attributes attributes{};
   Attribute label{};
+  /// Whether a feature may be NaN. If not, reading the blocks has checked that none is.
+  bool allowsMissing = false;
 
   bool isMostlyZeros() const { return 16 * valuesPerRow < static_cast<std::size_t>(features); }
 

@@ -6,9 +6,11 @@ namespace iskra::ml {
 namespace {
 
 /// Adds the values that are not NaN, and whose rows weigh something. `weights` may be null.
-void addPresent(StatCounter& counter, std::span<const double> values, const double* weights) {
+void addPresent(StatCounter& counter, std::span<const double> values, const double* weights,
+                bool mayHaveNan) {
   const std::span all(weights, weights != nullptr ? values.size() : 0);
-  if (!simd::any(values.size(), [x = values.data()](std::size_t i) { return std::isnan(x[i]); }) &&
+  const auto isNan = [x = values.data()](std::size_t i) { return std::isnan(x[i]); };
+  if (!(mayHaveNan && simd::any(values.size(), isNan)) &&
       !simd::any(all.size(), [weights](std::size_t i) { return !(weights[i] > 0); }))
     return counter.add(values, all);
   Buffer<double> kept(values.size());
@@ -27,10 +29,10 @@ class FeatureCounter {
  public:
   explicit FeatureCounter(std::size_t features = 0) : values_(features) {}
 
-  void add(const InstanceBlock& block, const double* weights) {
+  void add(const InstanceBlock& block, const double* weights, bool mayHaveNan) {
     const ColumnData& x = *block.features;
     for (std::size_t slot = 0; slot < x.slots.size(); ++slot)
-      addPresent(values_[slot], x.slots[slot]->doubles, weights);
+      addPresent(values_[slot], x.slots[slot]->doubles, weights, mayHaveNan);
     if (!x.isSparse()) return;
     runs_.resize(values_.size());
     storedWeights_.resize(values_.size());
@@ -122,8 +124,8 @@ Summary Summary::of(const Instances& data, const Rdd<InstanceBlock>& blocks, boo
     for (const InstanceBlock& block : partition) {
       const double* const weights = block.weights ? block.weights->doubles.data() : nullptr;
       const std::size_t rows = block.rows();
-      counter.add(block, weights);
-      addPresent(labels.values, block.labels->doubles, weights);
+      counter.add(block, weights, data.allowsMissing);
+      addPresent(labels.values, block.labels->doubles, weights, false);
       labels.squaredWeights +=
           weights != nullptr ? dot(weights, weights, rows) : static_cast<double>(rows);
       for (std::size_t row = 0; countClasses && row < rows; ++row) {

@@ -1,5 +1,6 @@
 #include <Eigen/Cholesky>
 
+#include "iskra/detail/base/vectorized.hpp"
 #include "iskra/ml/linear.hpp"
 #include "learners/optimization/least_squares.hpp"
 #include "pipelines/regression/linear_terms.hpp"
@@ -11,10 +12,9 @@ using Eigen::MatrixXd;
 using Eigen::VectorXd;
 
 ColumnPtr shifted(const ColumnPtr& column, double centre) {
-  Buffer<double> values;
-  values.generate(column->size, [centre, x = column->doubles.data()](std::size_t row) {
-    return x[row] - centre;
-  });
+  Buffer<double> values(column->size);
+  simd::fill(values.data(), column->size,
+             [centre, x = column->doubles.data()](std::size_t row) { return x[row] - centre; });
   return doubleColumn(std::move(values));
 }
 
