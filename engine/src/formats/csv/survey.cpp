@@ -39,8 +39,8 @@ class Surveyor {
     }
     firstRanges_.push_back(ranges_.size());
     extents_.resize(ranges_.size());
-    isSure_.resize(ranges_.size());
-    sure_[0].resize(table.names.size());
+    isConfirmed_.resize(ranges_.size());
+    confirmed_[0].resize(table.names.size());
   }
 
   /// Collective.
@@ -67,12 +67,12 @@ class Surveyor {
 
   /// Collective, after `settle`.
   Profiles mergeProfiles() {
-    for (const auto& [index, profiles] : unsure_) merge(sure_, profiles);
-    forEachExample(sure_, [&](Example& example) {
+    for (const auto& [index, profiles] : tentative_) merge(confirmed_, profiles);
+    forEachExample(confirmed_, [&](Example& example) {
       example.line += extents_[example.file]->firstLine;
       example.file = ranges_[example.file].file;
     });
-    return job_.mergeOverRanks(call_, std::move(sure_), merge);
+    return job_.mergeOverRanks(call_, std::move(confirmed_), merge);
   }
 
  private:
@@ -102,9 +102,9 @@ class Surveyor {
 
   void read(std::size_t index, std::optional<std::uint64_t> begin) {
     const FileRange& range = ranges_[index];
-    isSure_[index] =
-        begin && (range.begin <= table_.dialects[range.file].dataOffset || isSure_[index - 1]);
-    unsure_.erase(index);
+    isConfirmed_[index] =
+        begin && (range.begin <= table_.dialects[range.file].dataOffset || isConfirmed_[index - 1]);
+    tentative_.erase(index);
     if (begin && *begin >= range.end) {
       extents_[index] = Extent{range.file, *begin, *begin};
       return;
@@ -135,7 +135,8 @@ class Surveyor {
     extent.odd = reader.irregularities();
     job_.counters().rows += extent.rows;
     forEachExample(profiles, [index](Example& example) { example.file = index; });
-    isSure_[index] ? merge(sure_, profiles) : void(unsure_[index] = std::move(profiles));
+    isConfirmed_[index] ? merge(confirmed_, profiles)
+                        : void(tentative_[index] = std::move(profiles));
   }
 
   void shareExtents() {
@@ -170,12 +171,13 @@ class Surveyor {
   std::vector<FileRange> ranges_;
   std::vector<std::size_t> firstRanges_;
   std::vector<std::optional<Extent>> extents_;
-  /// Whether this rank has read every range from the start of a file up to this one.
-  std::vector<bool> isSure_;
-  /// Of this rank's ranges: those together, and the others by index, as they may be read again.
-  /// Until the lines are numbered, an example has its range for its file.
-  Profiles sure_;
-  std::map<std::size_t, Profiles> unsure_;
+  /// For each range, whether its start is certain, because this rank has read its file up to there.
+  std::vector<bool> isConfirmed_;
+  /// The profiles of this rank's ranges. Those of confirmed ranges are merged at once. The others
+  /// are kept by index, since a wrong start means reading the range again. Until the lines are
+  /// numbered, an example's `file` holds the index of its range.
+  Profiles confirmed_;
+  std::map<std::size_t, Profiles> tentative_;
 };
 
 }  // namespace

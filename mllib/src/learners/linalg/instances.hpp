@@ -49,7 +49,8 @@ struct Instances {
 
   bool isMostlyZeros() const { return 16 * valuesPerRow < static_cast<std::size_t>(features); }
 
-  /// Collective: all blocks, in partitions large enough to be worth `sums` partial sums each.
+  /// Collective: all blocks, for a pass that keeps `sums` partial sums for each partition.
+  /// Partitions are merged until their values far outnumber those sums.
   Rdd<InstanceBlock> blocksFor(std::size_t sums) const;
 
   /// "feature 3", or the column's name in quotes.

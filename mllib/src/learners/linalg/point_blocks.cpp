@@ -20,9 +20,9 @@ bool isUsable(const LabeledPoint& point, int features) {
 }
 
 /// Gathers points into blocks. Where a block ends depends on its rows alone, and so do its sums.
-class Blocker {
+class BlockBuilder {
  public:
-  Blocker(int features, double fraction, std::int64_t firstRow)
+  BlockBuilder(int features, double fraction, std::int64_t firstRow)
       : features_(static_cast<std::size_t>(features)),
         fraction_(fraction),
         position_(firstRow),
@@ -114,14 +114,14 @@ class Blocker {
 
 Stream<InstanceBlock> toBlocks(Stream<LabeledPoint> points, int features, double fraction,
                                std::int64_t firstRow) {
-  Blocker blocker(features, fraction, firstRow);
+  BlockBuilder builder(features, fraction, firstRow);
   while (Batch<LabeledPoint> batch = points.next()) {
     while (batch) {
-      batch = batch.slice(blocker.add(batch), batch.size());
-      if (blocker.full()) co_yield blocker.finish();
+      batch = batch.slice(builder.add(batch), batch.size());
+      if (builder.full()) co_yield builder.finish();
     }
   }
-  if (!blocker.empty()) co_yield blocker.finish();
+  if (!builder.empty()) co_yield builder.finish();
 }
 
 }  // namespace

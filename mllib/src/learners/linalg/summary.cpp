@@ -40,7 +40,8 @@ class FeatureCounter {
       const double weight = block.weight(row);
       sparseWeight_.add(weight);
       x.forEachActive(row, [&](std::size_t slot, double value) {
-        // The ranks decide where runs end, so a run must equal its rows: it must not underflow.
+        // Where a run ends depends on the number of ranks, so adding it at once must give the same
+        // bits as adding its rows singly. Weights or an underflow would break that.
         if (weight != 1 || std::abs(value) < 1e-100) return addStored(slot, value, weight);
         Run& run = runs_[slot];
         if (value != run.value) addStored(slot, run.value, std::exchange(run.rows, 0));
@@ -80,7 +81,8 @@ class FeatureCounter {
   }
 
  private:
-  /// Sparse features mostly repeat one value, so counting comes first.
+  /// Equal values that follow each other in a slot. Sparse features mostly repeat one value, and
+  /// counting those is faster than adding each.
   struct Run {
     double value = 0;
     double rows = 0;
