@@ -1,298 +1,198 @@
-#include "iskra/frame/column_data.hpp"
+#include "iskra/column/column_builder.hpp"
+#include "iskra/detail/base/overloaded.hpp"
+#include "iskra/detail/column/masks.hpp"
+#include "iskra/detail/column/widened.hpp"
 
-#include "iskra/detail/base/vectorized.hpp"
-#include "iskra/frame/masks.hpp"
-
+// Reading a column's cells, and making columns of whole buffers.
 namespace iskra {
 namespace {
+using enum DataType::Kind;
+using namespace detail;
 
-using enum DataType;
+template <typename Narrow, typename T>
+Buffer<Narrow> narrowed(const Buffer<T>& values) {
+  Buffer<Narrow> result(values.size());
+  simd::fill(result.data(), values.size(),
+             [all = values.data()](std::size_t row) { return static_cast<Narrow>(all[row]); });
+  return result;
+}
 
 template <typename T>
-Buffer<T> pick(const Buffer<T>& values, RowNumbers rows) {
-  Buffer<T> picked(rows.size());
-  T* const out = picked.data();
-  const T* const all = values.data();
-  const std::uint32_t* const at = rows.data();
-  const std::size_t count = rows.size();
-#pragma GCC unroll 8
-  for (std::size_t i = 0; i < count; ++i) out[i] = all[at[i]];
-  return picked;
+void zeroNulls(Buffer<T>& values, const Mask& validity) {
+  if (!validity.empty())
+    forEachRow(allRows(values.size()) - validity, [&](std::size_t row) { values[row] = 0; });
 }
 
-// Picking many of the texts only renumbers them; picking few copies them, so the rest can be freed.
-void gatherTexts(const ColumnData& source, RowNumbers rows, ColumnData& result) {
-  if (8 * rows.size() >= source.texts->size()) {
-    result.texts = source.texts;
-    if (source.codes.empty()) return result.codes.append(rows);
-    result.codes = pick(source.codes, rows);
-    return;
-  }
-  Texts texts;
-  texts.reserve(rows.size(), source.texts->bytes() / source.texts->size() * rows.size());
-  for (const std::uint32_t row : rows) texts.add(source.text(row), source.texts->limit());
-  result.texts = std::make_shared<const Texts>(std::move(texts));
+std::vector<Value> valuesOf(const ColumnData& column, std::size_t first, std::size_t end) {
+  std::vector<Value> values;
+  values.reserve(end - first);
+  for (std::size_t row = first; row < end; ++row) values.push_back(column.value(row));
+  return values;
 }
 
-void packBooleans(ColumnData& column) {
-  if (column.type == kBoolean && !column.integers.empty())
-    column.flags = detail::nonZeroRows(std::exchange(column.integers, {}));
-}
-
-/// Booleans are stored as integers.
-auto fieldsOf(auto& column) {
-  return std::tie(column.type, column.size, column.nulls, column.integers, column.doubles,
-                  column.texts, column.codes, column.width, column.slots, column.rowStarts,
-                  column.indices);
+Value listAt(const ColumnData& column, std::size_t row) {
+  const auto& [offsets, elements] = column.as<Lists>();
+  if (column.type == kArray) return Array{valuesOf(*elements, offsets[row], offsets[row + 1])};
+  const std::vector<ColumnPtr>& entries = elements->as<Structs>().fields;
+  return Map{valuesOf(*entries[0], offsets[row], offsets[row + 1]),
+             valuesOf(*entries[1], offsets[row], offsets[row + 1])};
 }
 
 }  // namespace
 
+Int128 ColumnData::whole(std::size_t row) const {
+  return std::visit(Overloaded{[&](const Flags&) { return Int128{flag(row)}; },
+                               [&]<typename T>(const Buffer<T>& values) {
+                                 ISKRA_ASSERT(!std::is_floating_point_v<T>);
+                                 return static_cast<Int128>(values[row]);
+                               },
+                               [](const auto&) -> Int128 { ISKRA_UNREACHABLE(); }},
+                    layout);
+}
+
+double ColumnData::real(std::size_t row) const {
+  return is<Buffer<float>>() ? as<Buffer<float>>()[row] : doubles()[row];
+}
+
 Value ColumnData::value(std::size_t row) const {
   if (isNull(row)) return null;
-  switch (type) {
+  const auto integer = [&] { return static_cast<std::int64_t>(whole(row)); };
+  switch (type.kind()) {
+    case kNull: return null;
     case kBoolean: return flag(row);
-    case kDouble: return doubles[row];
+    case kInt8:
+    case kInt16:
+    case kInt32: return integer();
+    case kInteger: return integers()[row];
+    case kFloat:
+    case kDouble: return real(row);
+    case kDecimal: return Decimal(whole(row), type.scale());
     case kString: return std::string(text(row));
-    case kDate: return Date{integers[row]};
-    case kTimestamp: return Timestamp{integers[row]};
-    case kVector: {
-      std::vector<double> all(width);
-      forEachActive(row, [&](std::size_t slot, double x) { all[slot] = x; });
+    case kBinary: return Binary{std::string(text(row))};
+    case kDate: return Date{integer()};
+    case kTimestamp: return Timestamp{integer()};
+    case kTimestampNtz: return TimestampNtz{integer()};
+    case kYearMonthInterval: return YearMonthInterval{integer()};
+    case kDayTimeInterval: return DayTimeInterval{integer()};
+    case kArray:
+    case kMap: return listAt(*this, row);
+    case kStruct: {
+      Struct all;
+      for (const ColumnPtr& field : as<Structs>().fields) all.values.push_back(field->value(row));
       return all;
     }
-    default: return integers[row];
+    case kVector: {
+      std::vector<double> all(vectors().width);
+      vectors().forEachActive(row, [&](std::size_t slot, double x) { all[slot] = x; });
+      return all;
+    }
   }
+  ISKRA_UNREACHABLE();
 }
 
 ColumnPtr share(ColumnData column) {
-  packBooleans(column);
+  if (column.hasNulls() && countRows(column.validity) == column.size) column.validity = {};
   return std::make_shared<const ColumnData>(std::move(column));
 }
 
-ColumnPtr doubleColumn(Buffer<double> values) {
+ColumnPtr makeColumn(const DataType& type, Buffer<std::int64_t> values, Mask validity) {
   const std::size_t size = values.size();
-  return share({.type = kDouble, .size = size, .doubles = std::move(values)});
+  zeroNulls(values, validity);
+  ColumnLayout layout;
+  if (domainOf(type) == Domain::kFlag) {
+    layout = Flags{nonZeroRows(values)};
+  } else if (const std::int64_t greatest = limitsOf(type).second; greatest == INT8_MAX) {
+    layout = narrowed<std::int8_t>(values);
+  } else if (greatest == INT16_MAX) {
+    layout = narrowed<std::int16_t>(values);
+  } else if (greatest == INT32_MAX) {
+    layout = narrowed<std::int32_t>(values);
+  } else {
+    layout = std::move(values);
+  }
+  return share({type, size, std::move(layout), std::move(validity)});
 }
 
-ColumnPtr integerColumn(Buffer<std::int64_t> values, DataType type) {
+ColumnPtr makeColumn(const DataType& type, Buffer<Int128> values, Mask validity) {
   const std::size_t size = values.size();
-  return share({.type = type, .size = size, .integers = std::move(values)});
+  zeroNulls(values, validity);
+  if (std::ranges::any_of(values, [](Int128 x) { return x != static_cast<std::int64_t>(x); }))
+    return share({type, size, std::move(values), std::move(validity)});
+  return makeColumn(type, narrowed<std::int64_t>(values), std::move(validity));
+}
+
+ColumnPtr makeColumn(const DataType& type, Buffer<double> values, Mask validity) {
+  const std::size_t size = values.size();
+  zeroNulls(values, validity);
+  if (type == kFloat) return share({type, size, narrowed<float>(values), std::move(validity)});
+  return share({type, size, std::move(values), std::move(validity)});
+}
+
+ColumnPtr booleanColumn(Mask trueRows, std::size_t rows, Mask validity) {
+  for (std::size_t word = 0; word < validity.size(); ++word) trueRows[word] &= validity[word];
+  return share({kBoolean, rows, Flags{std::move(trueRows)}, std::move(validity)});
+}
+
+ColumnPtr doubleColumn(Buffer<double> values, Mask validity) {
+  return makeColumn(kDouble, std::move(values), std::move(validity));
+}
+
+ColumnPtr integerColumn(Buffer<std::int64_t> values) {
+  return makeColumn(kInteger, std::move(values));
+}
+
+ColumnPtr textColumn(Texts texts, Mask validity, const DataType& type) {
+  const std::size_t size = texts.size();
+  return share(
+      {type, size, Strings{std::make_shared<const Texts>(std::move(texts))}, std::move(validity)});
+}
+
+ColumnPtr vectorColumn(VectorRows vectors, std::size_t rows) {
+  return share({kVector, rows, std::move(vectors)});
 }
 
 ColumnPtr denseVectorColumn(std::vector<ColumnPtr> slots) {
-  const std::size_t size = slots.at(0)->size;
+  const std::size_t rows = slots.at(0)->size;
   const std::size_t width = slots.size();
-  return share({.type = kVector, .size = size, .width = width, .slots = std::move(slots)});
+  return vectorColumn({width, std::move(slots)}, rows);
 }
 
-ColumnPtr constantColumn(const Value& value, DataType type, std::size_t size) {
-  ColumnBuilder builder(type);
-  builder.add(value);
-  const ColumnPtr one = builder.finish();
-  if (type == kString || type == kVector) return gather(one, Buffer<std::uint32_t>(size, 0));
-  ColumnData column{.type = type, .size = size};
-  const auto repeat = [size](auto& values, auto first) {
-    values.resize(size);
-    simd::fill(values.data(), size, [first](std::size_t) { return first; });
-  };
-  if (type == kBoolean) {
-    column.flags = one->flag(0) ? detail::allRows(size) : detail::nullRows(column);
-  } else {
-    type == kDouble ? repeat(column.doubles, one->doubles[0])
-                    : repeat(column.integers, one->integers[0]);
-  }
-  if (value.isNull()) column.nulls = detail::allRows(size);
-  return share(std::move(column));
+ColumnPtr constantColumn(const Value& value, const DataType& type, std::size_t size) {
+  ColumnBuilder one(type);
+  one.add(value);
+  return repeat(one.finish(), size);
 }
 
-ColumnPtr textColumn(Texts texts, Buffer<std::uint64_t> nulls) {
-  const std::size_t size = texts.size();
-  return share({.type = kString,
-                .size = size,
-                .nulls = std::move(nulls),
-                .texts = std::make_shared<const Texts>(std::move(texts))});
-}
-
-ColumnData withNullsOf(DataType type, std::span<const ColumnPtr> inputs) {
-  ColumnData result{.type = type, .size = inputs.front()->size};
+Mask validityOf(std::span<const ColumnPtr> inputs) {
+  Mask validity;
   for (const ColumnPtr& input : inputs) {
-    if (!result.hasNulls()) result.nulls = input->nulls;
-    for (std::size_t word = 0; word < input->nulls.size(); ++word)
-      result.nulls[word] |= input->nulls[word];
+    if (input->hasNulls())
+      validity = validity.empty() ? input->validity : validity & input->validity;
   }
-  return result;
+  return validity;
 }
 
-ColumnPtr finishColumn(ColumnData column) {
-  if (!detail::anyRow(column.nulls)) column.nulls = {};
-  if (column.type == kDouble) {
-    detail::forEachRow(column.nulls, [&](std::size_t row) { column.doubles[row] = 0; });
-  } else if (!column.flags.empty()) {
-    for (std::size_t word = 0; word < column.nulls.size(); ++word)
-      column.flags[word] &= ~column.nulls[word];
-  } else {
-    detail::forEachRow(column.nulls, [&](std::size_t row) { column.integers[row] = 0; });
-  }
-  return share(std::move(column));
-}
-
-ColumnPtr gather(const ColumnPtr& column, RowNumbers rows) {
-  const ColumnData& source = *column;
-  if (source.isSparse()) {
-    ColumnBuilder builder(kVector);
-    builder.addFrom(source, rows);
-    return builder.finish();
-  }
-  ColumnData result{.type = source.type, .size = rows.size(), .width = source.width};
-  if (source.type == kString) {
-    gatherTexts(source, rows, result);
-  } else if (source.type == kVector) {
-    for (const ColumnPtr& slot : source.slots) result.slots.push_back(gather(slot, rows));
-  } else if (source.type == kDouble) {
-    result.doubles = pick(source.doubles, rows);
-  } else if (source.type == kBoolean) {
-    result.flags = detail::pickBits(source.flags, rows);
-  } else {
-    result.integers = pick(source.integers, rows);
-  }
-  if (source.hasNulls()) result.nulls = detail::pickBits(source.nulls, rows);
-  if (!detail::anyRow(result.nulls)) result.nulls = {};
-  return share(std::move(result));
-}
-
-void ColumnBuilder::endVector(std::size_t width) {
-  if (column_.size > nullRows_.size() && width != column_.width) {
-    fail("a column has vectors of sizes {} and {}; give every row the same features", column_.width,
-         width);
-  }
-  if (column_.rowStarts.empty()) column_.rowStarts.emplace(0);
-  column_.rowStarts.emplace(column_.indices.size());
-  column_.width = width;
-  ++column_.size;
-}
-
-void ColumnBuilder::addNull() {
-  nullRows_.emplace(column_.size);
-  switch (column_.type) {
-    case kDouble: return addDouble(0);
-    case kString: return addText({});
-    case kVector: return endVector(column_.width);
-    default: return addInteger(0);
-  }
-}
-
-void ColumnBuilder::add(const Value& value) {
-  if (value.isNull()) return addNull();
-  switch (column_.type) {
-    case kBoolean: return addInteger(value.as<bool>() ? 1 : 0);
-    case kDouble: return addDouble(value.as<double>());
-    case kString: return addText(value.as<std::string>());
-    case kDate: return addInteger(value.as<Date>().days);
-    case kTimestamp: return addInteger(value.as<Timestamp>().micros);
-    case kVector: {
-      const auto all = value.as<std::vector<double>>();
-      for (std::size_t slot = 0; slot < all.size(); ++slot) addSlot(slot, all[slot]);
-      return endVector(all.size());
-    }
-    default: return addInteger(value.as<std::int64_t>());
-  }
-}
-
-void ColumnBuilder::addFrom(const ColumnData& source, std::size_t row) {
-  if (source.isNull(row)) return addNull();
-  switch (column_.type) {
-    case kDouble: return addDouble(source.doubles[row]);
-    case kString: return addText(source.text(row));
-    case kVector:
-      source.forEachActive(row, [&](std::size_t slot, double value) { addSlot(slot, value); });
-      return endVector(source.width);
-    default: return addInteger(source.integer(row));
-  }
-}
-
-void ColumnBuilder::addFrom(const ColumnData& source, RowNumbers rows) {
-  if (column_.type == kVector || column_.type == kBoolean) {
-    for (const std::uint32_t row : rows) addFrom(source, row);
-    return;
-  }
-  for (std::size_t i = 0; source.hasNulls() && i < rows.size(); ++i) {
-    if (source.isNull(rows[i])) nullRows_.emplace(column_.size + i);
-  }
-  column_.size += rows.size();
-  const auto add = [rows](auto& to, const auto& from) {
-    to.generate(rows.size(), [all = from.data(), rows](std::size_t i) { return all[rows[i]]; });
+std::size_t valueBytes(const ColumnData& column) {
+  const auto ofAll = [](const std::vector<ColumnPtr>& columns) {
+    std::size_t bytes = 0;
+    for (const ColumnPtr& inner : columns) bytes += valueBytes(*inner);
+    return bytes;
   };
-  if (column_.type != kString)
-    return column_.type == kDouble ? add(column_.doubles, source.doubles)
-                                   : add(column_.integers, source.integers);
-  for (const std::uint32_t row : rows) texts_.add(source.text(row), source.texts->limit());
-}
-
-ColumnPtr ColumnBuilder::finish() {
-  ColumnData column = std::exchange(column_, {.type = column_.type});
-  if (column.type == kString)
-    column.texts = std::make_shared<const Texts>(std::exchange(texts_, {}));
-  for (const std::size_t row : std::exchange(nullRows_, {})) column.setNull(row);
-  // Vectors that store every slot are dense.
-  if (column.type == kVector && column.width > 0 &&
-      column.indices.size() == column.size * column.width) {
-    std::vector<ColumnPtr> slots;
-    for (std::size_t slot = 0; slot < column.width; ++slot) {
-      Buffer<double> values;
-      values.generate(column.size,
-                      [&](std::size_t row) { return column.doubles[row * column.width + slot]; });
-      slots.push_back(doubleColumn(std::move(values)));
-    }
-    return denseVectorColumn(std::move(slots));
-  }
-  return share(std::move(column));
-}
-
-RecordBatch RecordBatch::gather(RowNumbers selected) const {
-  RecordBatch result{selected.size(), columns};
-  for (ColumnPtr& column : result.columns) {
-    if (column) column = iskra::gather(column, selected);
-  }
-  if (origin) {
-    Origin lines{origin->file, origin->firstLine};
-    if (origin->lineOffsets.empty()) {
-      lines.lineOffsets.append(selected);
-    } else {
-      lines.lineOffsets = pick(origin->lineOffsets, selected);
-    }
-    result.origin = std::make_shared<const Origin>(std::move(lines));
-  }
-  return result;
-}
-
-RecordBatch RecordBatch::slice(std::size_t first, std::size_t count) const {
-  if (count == rows) return *this;
-  return gather(detail::rowRange(first, count));
-}
-
-std::string RecordBatch::locate(std::size_t row) const {
-  if (!origin) return "";
-  const std::size_t offset = origin->lineOffsets.empty() ? row : origin->lineOffsets[row];
-  return fmt::format("{}, line {}: ", printable(origin->file),
-                     origin->firstLine + static_cast<std::int64_t>(offset));
-}
-
-void Codec<ColumnData>::write(Writer& out, const ColumnData& column) {
-  if (!column.flags.empty()) return write(out, detail::withWords(column));
-  std::apply([&](const auto&... field) { (encode(out, field), ...); }, fieldsOf(column));
-}
-
-void Codec<ColumnData>::read(Reader& in, ColumnData& column) {
-  std::apply([&](auto&... field) { (decodeInto(in, field), ...); }, fieldsOf(column));
-  column.flags.clear();
-  packBooleans(column);
-}
-
-std::size_t Codec<ColumnData>::heapBytes(const ColumnData& column) {
-  return iskra::heapBytes(column.flags) +
-         std::apply([](const auto&... field) { return (iskra::heapBytes(field) + ...); },
-                    fieldsOf(column));
+  constexpr std::size_t kWord = 8;
+  return std::visit(
+      Overloaded{
+          [&](const Strings& strings) {
+            std::size_t bytes = strings.codes.empty() ? strings.texts->bytes() : 0;
+            for (const std::uint32_t code : strings.codes) bytes += (*strings.texts)[code].size();
+            return bytes + kWord * column.size;
+          },
+          [&](const Lists& lists) { return kWord * column.size + valueBytes(*lists.elements); },
+          [&](const Structs& structs) { return ofAll(structs.fields); },
+          [&](const VectorRows& vectors) {
+            return ofAll(vectors.slots) + kWord * vectors.values.size();
+          },
+          [&](const auto&) { return kWord * column.size; }},
+      column.layout);
 }
 
 }  // namespace iskra

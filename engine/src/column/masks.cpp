@@ -1,11 +1,11 @@
-#include "iskra/frame/masks.hpp"
+#include "iskra/detail/column/masks.hpp"
 
 #include <numeric>
 
 #include "iskra/detail/base/vectorized.hpp"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "frame/masks.cpp"
+#define HWY_TARGET_INCLUDE "column/masks.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
@@ -108,6 +108,14 @@ const std::uint8_t* bytesOf(const Mask& mask) {
   return reinterpret_cast<const std::uint8_t*>(mask.data());
 }
 
+template <typename Combine>
+Mask combined(const Mask& a, const Mask& b, Combine combine) {
+  ISKRA_ASSERT(a.size() == b.size());
+  Mask result;
+  result.generate(a.size(), [&](std::size_t word) { return combine(a[word], b[word]); });
+  return result;
+}
+
 Mask cutAt(Mask mask, std::size_t rows) {
   if (rows % 64 != 0) mask.back() &= (std::uint64_t{1} << (rows % 64)) - 1;
   return mask;
@@ -132,12 +140,13 @@ Mask nonZeroRows(const Buffer<std::uint8_t>& values) {
   return marked(values, HWY_DYNAMIC_DISPATCH(findNonZeroBytes));
 }
 
-Mask nanRows(const ColumnData& numbers) {
-  return marked(numbers.doubles, HWY_DYNAMIC_DISPATCH(findNan));
-}
+Mask nanRows(const Buffer<double>& values) { return marked(values, HWY_DYNAMIC_DISPATCH(findNan)); }
 
-Mask nullRows(const ColumnData& column) {
-  return column.hasNulls() ? column.nulls : Mask(wordsFor(column.size), 0);
+Mask operator&(const Mask& a, const Mask& b) { return combined(a, b, std::bit_and()); }
+Mask operator|(const Mask& a, const Mask& b) { return combined(a, b, std::bit_or()); }
+Mask operator^(const Mask& a, const Mask& b) { return combined(a, b, std::bit_xor()); }
+Mask operator-(const Mask& kept, const Mask& dropped) {
+  return combined(kept, dropped, [](std::uint64_t a, std::uint64_t b) { return a & ~b; });
 }
 
 Buffer<std::uint32_t> rowsOf(const Mask& mask) {
@@ -153,6 +162,12 @@ Buffer<std::uint32_t> rowRange(std::size_t first, std::size_t count) {
 }
 
 Mask pickBits(const Mask& mask, RowNumbers rows) {
+  // Such as a test of each text in a small dictionary.
+  if (mask.size() == 1) {
+    return rowsWhere(rows.size(), [bits = mask[0], at = rows.data()](std::size_t i) {
+      return bits >> std::uint64_t{at[i]} & 1;
+    });
+  }
   return maskOf(rows.size(), [all = mask.data(), rows](std::size_t i) {
     return all[rows[i] / 64] >> (rows[i] % 64) & 1;
   });
@@ -170,31 +185,19 @@ ColumnPtr withoutNulls(const ColumnPtr& column) {
   return gather(column, rowsOf(presentRows(*column)));
 }
 
-ColumnPtr booleanColumn(Mask mask, std::size_t rows, Mask nulls) {
-  return finishColumn({DataType::kBoolean, rows, std::move(nulls), std::move(mask)});
-}
-
-ColumnData withWords(const ColumnData& booleans) {
-  ColumnData words{.type = DataType::kBoolean,
-                   .size = booleans.size,
-                   .nulls = booleans.nulls,
-                   .integers = Buffer<std::int64_t>(booleans.size)};
-  HWY_DYNAMIC_DISPATCH(blendIntegers)
-  (bytesOf(booleans.flags), words.size, nullptr, nullptr, words.integers.data());
+Buffer<std::int64_t> unpackBits(const Mask& mask, std::size_t rows) {
+  Buffer<std::int64_t> words(rows);
+  HWY_DYNAMIC_DISPATCH(blendIntegers)(bytesOf(mask), rows, nullptr, nullptr, words.data());
   return words;
 }
 
-void chooseRows(const Mask& mask, const ColumnData& inside, const ColumnData& outside,
-                ColumnData& to) {
-  if (to.type == DataType::kDouble) {
-    to.doubles.resize(to.size);
-    HWY_DYNAMIC_DISPATCH(blendDoubles)
-    (bytesOf(mask), to.size, inside.doubles.data(), outside.doubles.data(), to.doubles.data());
-  } else {
-    to.integers.resize(to.size);
-    HWY_DYNAMIC_DISPATCH(blendIntegers)
-    (bytesOf(mask), to.size, inside.integers.data(), outside.integers.data(), to.integers.data());
-  }
+void chooseRows(const Mask& mask, const std::int64_t* inside, const std::int64_t* outside,
+                Buffer<std::int64_t>& to) {
+  HWY_DYNAMIC_DISPATCH(blendIntegers)(bytesOf(mask), to.size(), inside, outside, to.data());
+}
+
+void chooseRows(const Mask& mask, const double* inside, const double* outside, Buffer<double>& to) {
+  HWY_DYNAMIC_DISPATCH(blendDoubles)(bytesOf(mask), to.size(), inside, outside, to.data());
 }
 
 }  // namespace iskra::detail

@@ -1,121 +1,117 @@
-#include "iskra/frame/value.hpp"
+#include "iskra/column/value.hpp"
 
-#include <array>
-#include <numeric>
+#include <fmt/format.h>
+
 #include <ostream>
 
-#include "base/text/scalars.hpp"
-#include "iskra/frame/column_data.hpp"
+#include "column/common_type.hpp"
+#include "iskra/column/column_data.hpp"
 
 namespace iskra {
 namespace {
+using enum DataType::Kind;
 
-constexpr std::array<std::string_view, 8> kTypeNames{"void",   "boolean", "integer",   "double",
-                                                     "string", "date",    "timestamp", "vector"};
-
-char lower(char letter) {
-  return letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
-}
-
-std::size_t editDistance(std::string_view a, std::string_view b) {
-  std::vector<std::size_t> costs(b.size() + 1);
-  std::iota(costs.begin(), costs.end(), 0);
-  for (const char letter : a) {
-    std::size_t diagonal = costs[0]++;
-    for (std::size_t j = 1; j <= b.size(); ++j) {
-      const std::size_t replace =
-          std::exchange(diagonal, costs[j]) + (lower(letter) != lower(b[j - 1]) ? 1 : 0);
-      costs[j] = std::min({replace, costs[j] + 1, costs[j - 1] + 1});
-    }
-  }
-  return costs.back();
+DataType typeOfAll(const std::vector<Value>& values, std::string_view user) {
+  DataType type;
+  for (const Value& value : values) type = detail::commonType(type, value.type(), user, false);
+  return type;
 }
 
 }  // namespace
 
-std::string_view typeName(DataType type) { return kTypeNames.at(static_cast<std::size_t>(type)); }
+DayTimeInterval DayTimeInterval::ofDays(std::int32_t days) {
+  DayTimeInterval interval;
+  if (__builtin_mul_overflow(days, Timestamp::kPerDay, &interval.micros))
+    fail("an interval of {} days is too long; it can have 106751991 at most", days);
+  return interval;
+}
 
-DataType parseTypeName(std::string_view name) {
-  using enum DataType;
-  constexpr std::array<std::pair<std::string_view, DataType>, 12> kNames{
-      {{"boolean", kBoolean},
-       {"bool", kBoolean},
-       {"integer", kInteger},
-       {"int", kInteger},
-       {"bigint", kInteger},
-       {"long", kInteger},
-       {"double", kDouble},
-       {"float", kDouble},
-       {"string", kString},
-       {"text", kString},
-       {"date", kDate},
-       {"timestamp", kTimestamp}}};
-  for (const auto& [known, type] : kNames) {
-    if (sameName(name, known)) return type;
-  }
-  fail("there is no type {}; use integer, double, boolean, date, timestamp or string",
-       inQuotes(name));
+bool Array::operator==(const Array&) const = default;
+bool Map::operator==(const Map&) const = default;
+bool Struct::operator==(const Struct&) const = default;
+
+Value::Value(const Value&) = default;
+Value::Value(Value&&) noexcept = default;
+Value& Value::operator=(const Value&) = default;
+Value& Value::operator=(Value&&) noexcept = default;
+Value::~Value() = default;
+bool Value::operator==(const Value&) const = default;
+
+// Each alternative converts to a `Value`, so it is taken apart here, lest this function call
+// itself.
+std::uint64_t hash_value(const Value& value) {
+  return std::visit(
+      []<typename T>(const T& held) -> std::uint64_t {
+        if constexpr (std::is_same_v<T, std::monostate>) {
+          return 0;
+        } else if constexpr (std::is_same_v<T, Decimal>) {
+          return hashKey(held.toDouble());
+        } else if constexpr (detail::ListsFields<T>) {
+          return std::apply([](const auto&... part) { return (mixBits(hashKey(part)) + ...); },
+                            T::fields(held));
+        } else {
+          return hashKey(held);
+        }
+      },
+      value.held_);
+}
+
+DataType::Kind Value::kind() const {
+  constexpr std::array<DataType::Kind, std::variant_size_v<decltype(held_)>> kKinds{
+      kNull,         kBoolean,           kInteger,         kDouble,  kString,
+      kDate,         kTimestamp,         kVector,          kDecimal, kBinary,
+      kTimestampNtz, kYearMonthInterval, kDayTimeInterval, kArray,   kMap,
+      kStruct};
+  return kKinds[held_.index()];
+}
+
+DataType Value::type() const {
+  if (kind() == kDecimal) return get<Decimal>().type();
+  if (kind() == kArray) return DataType::array(typeOfAll(get<Array>().elements, "an array"));
+  if (kind() == kMap)
+    return DataType::map(typeOfAll(get<Map>().keys, "a map"),
+                         typeOfAll(get<Map>().values, "a map"));
+  if (kind() != kStruct) return kind();
+  std::vector<Field> fields;
+  for (const Value& value : get<Struct>().values)
+    fields.push_back({fmt::format("_{}", fields.size() + 1), value.type()});
+  return DataType::structOf(std::move(fields));
+}
+
+double Value::toDouble() const {
+  if (kind() == kInteger) return static_cast<double>(get<std::int64_t>());
+  return kind() == kDecimal ? get<Decimal>().toDouble() : get<double>();
 }
 
 std::string Value::toString() const {
   if (isNull()) return "NULL";
-  return std::string(constantColumn(*this, type(), 1)->toTexts()->text(0));
+  return std::string(toTexts(constantColumn(*this, type(), 1), TextStyle::kShow)->text(0));
 }
 
-void Value::failAs(DataType wanted) const {
+void Value::failAs(DataType::Kind wanted) const {
+  const std::string name = wanted == kArray     ? "array"
+                           : wanted == kMap     ? "map"
+                           : wanted == kStruct  ? "struct"
+                           : wanted == kDecimal ? "decimal"
+                                                : typeName(wanted);
   fail("the value {} is of type {}, not {}; check isNull() and type() first", inQuotes(toString()),
-       typeName(type()), typeName(wanted));
+       typeName(type()), name);
+}
+
+void Value::failToFit(std::size_t bits) const {
+  fail("the integer {} does not fit this type of {} bits; use as<std::int64_t>()", toString(),
+       bits);
 }
 
 std::ostream& operator<<(std::ostream& out, const Value& value) { return out << value.toString(); }
 
-bool sameName(std::string_view a, std::string_view b) {
-  return std::ranges::equal(a, b, {}, lower, lower);
-}
+void Codec<Value>::write(Writer& out, const Value& value) { encode(out, value.held_); }
+void Codec<Value>::read(Reader& in, Value& value) { decodeInto(in, value.held_); }
+std::size_t Codec<Value>::heapBytes(const Value& value) { return iskra::heapBytes(value.held_); }
 
-std::string suggest(std::string_view name, const std::vector<std::string>& known) {
-  constexpr std::size_t kCompared = 64;
-  constexpr std::size_t kListed = 12;
-  const auto distance = [&](std::string_view other) {
-    return editDistance(name.substr(0, kCompared), other.substr(0, kCompared));
-  };
-  const auto nearest = std::ranges::min_element(known, {}, distance);
-  if (nearest == known.end()) return "there are none";
-  if (2 * distance(*nearest) <= std::max(name.size(), nearest->size()))
-    return fmt::format("did you mean {}?", inQuotes(*nearest));
-  std::string list = "choose from";
-  for (std::size_t i = 0; i < std::min(known.size(), kListed); ++i)
-    list += (i > 0 ? ", " : " ") + inQuotes(known[i]);
-  return known.size() > kListed ? fmt::format("{} and {} more", list, known.size() - kListed)
-                                : list;
-}
-
-std::optional<std::size_t> Schema::find(std::string_view name) const {
-  std::optional<std::size_t> found;
-  for (std::size_t index = 0; index < size(); ++index) {
-    if (!sameName((*this)[index].name, name)) continue;
-    if (found) fail("two columns are named {}; give one another name with alias", inQuotes(name));
-    found = index;
-  }
-  return found;
-}
-
-std::size_t Schema::indexOf(std::string_view name) const {
-  if (const auto index = find(name)) return *index;
-  fail("there is no column {}; {}", inQuotes(name), suggest(name, names()));
-}
-
-std::vector<std::string> Schema::names() const {
-  std::vector<std::string> all(size());
-  std::ranges::transform(*this, all.begin(), &Field::name);
-  return all;
-}
-
-std::size_t Schema::put(Field field) {
-  const std::size_t index = find(field.name).value_or(size());
-  resize(std::max(size(), index + 1));
-  (*this)[index] = std::move(field);
-  return index;
+// Object files record this name, so it stays as it is however many types a value can have.
+std::string Codec<Value>::name() {
+  return "(one of ((), bool, int64, float64, string, (int64), (int64), [float64]))";
 }
 
 const Value& Row::operator[](std::string_view name) const {
@@ -123,5 +119,20 @@ const Value& Row::operator[](std::string_view name) const {
     fail("this row does not know its columns' names; use a position instead of {}", inQuotes(name));
   return at(schema_->indexOf(name));
 }
+
+std::string Row::toString() const {
+  std::string text = "[";
+  for (const Value& value : *this) text += (&value == data() ? "" : ",") + value.toString();
+  return text + ']';
+}
+
+template <typename T>
+fmt::format_context::iterator detail::FormatsAsString<T>::format(
+    const T& value, fmt::format_context& context) const {
+  return fmt::formatter<fmt::string_view>::format(value.toString(), context);
+}
+
+template struct detail::FormatsAsString<Value>;
+template struct detail::FormatsAsString<Row>;
 
 }  // namespace iskra

@@ -207,7 +207,8 @@ std::optional<Moment> parseSparkMoment(std::string_view text) {
   return Moment{.micros = (local.count() - *offset) * kMicrosPerSecond + micros,
                 .days = static_cast<std::int32_t>(days.count()),
                 .year = static_cast<std::int16_t>(year),
-                .hasTime = given > 3};
+                .hasTime = given > 3,
+                .offset = static_cast<std::int32_t>(*offset)};
 }
 
 }  // namespace

@@ -72,6 +72,8 @@ struct Moment {
   std::int16_t year = 0;
   bool hasTime = false;
   bool hasShortYear = false;
+  /// The seconds by which the time as it was written is ahead of UTC.
+  std::int32_t offset = 0;
 };
 
 /// As in POSIX.

@@ -1,17 +1,17 @@
-#include "frame/box_index.hpp"
+#include "column/keys/direct_index.hpp"
 
 #include "iskra/detail/base/simd.hpp"
 #include "iskra/detail/base/vectorized.hpp"
 
 namespace iskra::detail {
 
-double BoxIndex::placesIn(const std::vector<Side>& sides) {
+double DirectIndex::placesIn(const std::vector<Side>& sides) {
   double places = 1;
   for (const Side& side : sides) places *= static_cast<double>(side.greatest - side.least + 1);
   return places;
 }
 
-void BoxIndex::cover(const KeyWords& keys, std::span<const std::uint64_t> known) {
+void DirectIndex::cover(const KeyWords& keys, std::span<const std::uint64_t> known) {
   if (hasGivenUp_ || keys.rows == 0) return;
   rows_ += keys.rows;
   std::vector<Side> box = box_;
@@ -41,7 +41,7 @@ void BoxIndex::cover(const KeyWords& keys, std::span<const std::uint64_t> known)
   }
 }
 
-void BoxIndex::build(std::span<const std::uint64_t> known) {
+void DirectIndex::build(std::span<const std::uint64_t> known) {
   table_.assign(static_cast<std::size_t>(placesIn(box_)) + 1, KeyIndex::kAbsent);
   const std::uint64_t* word = known.data();
   for (std::uint32_t number = 0; word != known.data() + known.size(); ++number) {
@@ -52,7 +52,7 @@ void BoxIndex::build(std::span<const std::uint64_t> known) {
   }
 }
 
-void BoxIndex::locate(const KeyWords& keys, std::uint32_t* places) const {
+void DirectIndex::locate(const KeyWords& keys, std::uint32_t* places) const {
   const auto outside = static_cast<std::uint32_t>(table_.size() - 1);
   std::fill_n(places, keys.rows, 0);
   for (std::size_t i = 0; i < box_.size(); ++i) {

@@ -12,8 +12,9 @@ struct KeyWords {
   std::size_t rows;
 };
 
-/// Keys that span a small box of integers need no hash: each has its own place in a table.
-class BoxIndex {
+/// Direct addressing: keys whose integers lie in small ranges need no hash, since each has its own
+/// slot in a table. The box is the product of those ranges.
+class DirectIndex {
  public:
   /// Whether the table is in use, and so holds all keys.
   bool isActive() const { return !table_.empty(); }

@@ -1,29 +1,39 @@
-#include "frame/grouper.hpp"
+#include "column/keys/grouper.hpp"
 
-#include "frame/sort_keys.hpp"
-#include "iskra/frame/masks.hpp"
+#include "column/keys/sort_keys.hpp"
+#include "iskra/detail/column/masks.hpp"
 
 namespace iskra::detail {
 namespace {
 
-using enum DataType;
+/// It is numbered by its sort key, which equal values share whatever their layout.
+bool isComposite(const DataType& type) {
+  return domainOf(type) == Domain::kNested || domainOf(type) == Domain::kWideDecimal;
+}
 
-bool isVarying(DataType type) { return type == kString || type == kVector; }
+bool isVarying(const DataType& type) {
+  return isComposite(type) || domainOf(type) == Domain::kText;
+}
 
-/// Equal vectors have equal texts, whether they are dense or sparse.
 ColumnPtr asTexts(const ColumnPtr& column) {
-  return column->type == kString ? column : textColumn(sortKeys(std::array{column}), column->nulls);
+  return isComposite(column->type) ? textColumn(sortKeys(std::array{column})) : column;
 }
 
 /// A column of fixed width as words, which may be put in `room`. Equal values give equal words.
 const std::uint64_t* wordsOf(const ColumnData& column, Buffer<std::uint64_t>& room) {
-  if (column.type != kDouble && column.type != kBoolean)
-    return reinterpret_cast<const std::uint64_t*>(column.integers.data());
-  // Round numbers differ only in their high bits.
-  room.generate(column.size, [&column](std::size_t row) {
-    return column.type == kDouble ? std::rotr(orderedWord(column.doubles[row]), 32)
-                                  : std::uint64_t{column.flag(row)};
-  });
+  if (column.is<Buffer<std::int64_t>>())
+    return reinterpret_cast<const std::uint64_t*>(column.integers().data());
+  room.resize(column.size);
+  if (domainOf(column.type) == Domain::kReal) {
+    // Round numbers differ only in their high bits.
+    const Widened<double> values(column);
+    simd::fill(room.data(), column.size, [all = values.data()](std::size_t row) {
+      return std::rotr(orderedWord(all[row]), 32);
+    });
+  } else {
+    const Widened<std::int64_t> values(column);
+    std::memcpy(room.data(), values.data(), values.span().size_bytes());
+  }
   return room.data();
 }
 
@@ -57,9 +67,11 @@ Buffer<std::uint64_t> hashKeys(std::span<const ColumnPtr> keys) {
 Grouper::Grouper(std::vector<DataType> types)
     : types_(std::move(types)),
       width_(types_.size() + (types_.size() + 63) / 64),
-      texts_(static_cast<std::size_t>(std::ranges::count_if(types_, isVarying))),
-      vectors_(static_cast<std::size_t>(std::ranges::count(types_, kVector)),
-               ColumnBuilder(kVector)) {}
+      texts_(static_cast<std::size_t>(std::ranges::count_if(types_, isVarying))) {
+  for (const DataType& type : types_) {
+    if (isComposite(type)) values_.emplace_back(type);
+  }
+}
 
 std::size_t Grouper::bytes() const {
   std::size_t bytes =
@@ -80,8 +92,8 @@ void Grouper::addKeys(const KeyWords& keys, RowNumbers rows) {
 
 template <typename Self>
 void Grouper::numberByPlace(Self& self, const KeyWords& keys, std::uint32_t* groups) {
-  self.box_.locate(keys, groups);
-  auto* const table = self.box_.table();
+  self.direct_.locate(keys, groups);
+  auto* const table = self.direct_.table();
   const std::size_t rows = keys.rows;
   if constexpr (std::is_const_v<Self>) {
     for (std::size_t row = 0; row < rows; ++row) groups[row] = table[groups[row]];
@@ -143,9 +155,9 @@ void Grouper::numberByHash(Self& self, const KeyWords& keys, std::uint32_t* grou
 }
 
 void Grouper::makeRoom(const KeyWords& keys) {
-  box_.cover(keys, words_);
+  direct_.cover(keys, words_);
   // The hashes fall behind while the box is in use.
-  for (std::size_t group = index_.size(); !box_.isActive() && group < size(); ++group)
+  for (std::size_t group = index_.size(); !direct_.isActive() && group < size(); ++group)
     index_.add(hashWords(width_, [&](std::size_t i) { return words_[group * width_ + i]; }));
 }
 
@@ -164,7 +176,7 @@ Buffer<std::uint32_t> Grouper::number(Self& self, std::span<const ColumnPtr> key
     const ColumnData& key = *keys[column];
     if (!isVarying(key.type)) {
       words.columns[column] = wordsOf(key, rooms[column]);
-      forEachRow(key.nulls, [&](std::size_t row) {
+      forEachNull(key, [&](std::size_t row) {
         rooms[keys.size() + column / 64][row] |= std::uint64_t{1} << (column % 64);
       });
       continue;
@@ -179,20 +191,20 @@ Buffer<std::uint32_t> Grouper::number(Self& self, std::span<const ColumnPtr> key
     words.columns[column] = rooms[column].data();
   }
   if constexpr (!std::is_const_v<Self>) self.makeRoom(words);
-  (self.box_.isActive() ? numberByPlace<Self>
-   : width == 2         ? numberByHash<2, Self>
-   : width == 3         ? numberByHash<3, Self>
-                        : numberByHash<0, Self>)(self, words, groups.data());
+  (self.direct_.isActive() ? numberByPlace<Self>
+   : width == 2            ? numberByHash<2, Self>
+   : width == 3            ? numberByHash<3, Self>
+                           : numberByHash<0, Self>)(self, words, groups.data());
   return groups;
 }
 
 Buffer<std::uint32_t> Grouper::assign(std::span<const ColumnPtr> keys) {
   Buffer<std::uint32_t> groups = number(*this, keys);
-  auto vectors = vectors_.begin();
+  auto values = values_.begin();
   for (const ColumnPtr& key : keys) {
-    if (key->type != kVector) continue;
-    vectors->addFrom(*key, firstRowsOf(groups, vectors->size()));
-    ++vectors;
+    if (!isComposite(key->type)) continue;
+    values->addFrom(*key, firstRowsOf(groups, values->size()));
+    ++values;
   }
   return groups;
 }
@@ -202,37 +214,36 @@ Buffer<std::uint32_t> Grouper::find(std::span<const ColumnPtr> keys) const {
 }
 
 std::vector<ColumnPtr> Grouper::finishKeys() {
-  if (isOneText()) return {texts_[0].finish()};
+  if (isOneText()) return {texts_[0].finish(types_[0])};
   std::vector<ColumnPtr> columns;
   auto texts = texts_.begin();
-  auto vectors = vectors_.begin();
-  for (const DataType type : types_) {
+  auto values = values_.begin();
+  for (const DataType& type : types_) {
     const std::size_t column = columns.size();
     const auto wordOf = [&](std::size_t group) { return words_[group * width_ + column]; };
     if (isVarying(type)) {
       Buffer<std::uint32_t> numbers;
       numbers.generate(
           size(), [&](std::size_t group) { return static_cast<std::uint32_t>(wordOf(group)); });
-      const ColumnPtr distinct = texts++->finish();
-      columns.push_back(type == kVector ? vectors++->finish() : gather(distinct, numbers));
+      const ColumnPtr distinct =
+          texts++->finish(isComposite(type) ? DataType(DataType::kBinary) : type);
+      columns.push_back(isComposite(type) ? values++->finish() : gather(distinct, numbers));
       continue;
     }
-    ColumnData key{.type = type, .size = size()};
-    if (type == kDouble) {
-      key.doubles.generate(
-          size(), [&](std::size_t group) { return fromOrderedWord(std::rotl(wordOf(group), 32)); });
-    } else {
-      key.integers.generate(
-          size(), [&](std::size_t group) { return static_cast<std::int64_t>(wordOf(group)); });
-    }
-    for (std::size_t group = 0; group < key.size; ++group) {
-      if ((words_[group * width_ + types_.size() + column / 64] >> (column % 64) & 1) != 0)
-        key.setNull(group);
-    }
-    columns.push_back(share(std::move(key)));
+    const Mask validity = maskOf(size(), [&](std::size_t group) {
+      return ~words_[group * width_ + types_.size() + column / 64] >> (column % 64) & 1;
+    });
+    const auto add = [&]<typename T>(T, auto fromWord) {
+      Buffer<T> keys;
+      keys.generate(size(), [&](std::size_t group) { return fromWord(wordOf(group)); });
+      columns.push_back(makeColumn(type, std::move(keys), validity));
+    };
+    domainOf(type) == Domain::kReal
+        ? add(double(), [](std::uint64_t word) { return fromOrderedWord(std::rotl(word, 32)); })
+        : add(std::int64_t(), [](std::uint64_t word) { return static_cast<std::int64_t>(word); });
   }
   index_.clear();
-  box_ = {};
+  direct_ = {};
   words_.clear();
   return columns;
 }

@@ -1,7 +1,9 @@
 #pragma once
 
-#include "frame/box_index.hpp"
-#include "frame/text_index.hpp"
+#include "column/keys/direct_index.hpp"
+#include "column/keys/text_index.hpp"
+#include "iskra/column/column_builder.hpp"
+#include "iskra/detail/column/widened.hpp"
 
 namespace iskra::detail {
 
@@ -29,7 +31,7 @@ class Grouper {
   std::vector<ColumnPtr> finishKeys();
 
  private:
-  bool isOneText() const { return types_.size() == 1 && types_[0] == DataType::kString; }
+  bool isOneText() const { return types_.size() == 1 && domainOf(types_[0]) == Domain::kText; }
 
   template <typename Self>
   static Buffer<std::uint32_t> number(Self& self, std::span<const ColumnPtr> keys);
@@ -44,12 +46,12 @@ class Grouper {
   /// A key is a word for each column, a text's being its number, and then a bit for each null.
   std::size_t width_;
   KeyIndex index_;
-  BoxIndex box_;
+  DirectIndex direct_;
   Buffer<std::uint64_t> words_;
-  /// One for each column of texts or vectors, in order.
+  /// One for each column whose values are no single word, in order.
   std::vector<TextIndex> texts_;
-  /// One for each column of vectors.
-  std::vector<ColumnBuilder> vectors_;
+  /// Each group's value, for those of them that are not texts.
+  std::vector<ColumnBuilder> values_;
 };
 
 /// The rows at which the groups from `first` on appear for the first time.

@@ -1,13 +1,17 @@
 #pragma once
 
-#include "iskra/frame/column_data.hpp"
+#include "iskra/column/column_data.hpp"
 
 /// Values as words and bytes that compare as they do.
 namespace iskra::detail {
 
-/// Words that ascend with the values, though those of texts and vectors may tie. Null is not
-/// special.
+/// Words that ascend with the values. Null is not special.
 Buffer<std::uint64_t> orderedWords(const ColumnData& column);
+/// Whether only equal values of `type` have equal words.
+bool wordsAreExact(const DataType& type);
+
+/// Throws `Error` if one map's keys repeat, or one is null.
+void checkMapKeys(const ColumnPtr& keys);
 
 /// A row's bytes compare as its values do, column by column; equal values give equal bytes. Nulls
 /// are least, and a column is reversed where `descending` has a true.

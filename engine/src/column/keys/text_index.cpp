@@ -1,6 +1,7 @@
-#include "frame/text_index.hpp"
+#include "column/keys/text_index.hpp"
 
-#include "frame/text_reader.hpp"
+#include "column/text_reader.hpp"
+#include "iskra/detail/column/masks.hpp"
 
 namespace iskra::detail {
 namespace {
@@ -55,24 +56,31 @@ Buffer<Key> keysOf(const ColumnData& column, std::size_t count, const auto& rowA
 /// rest.
 template <typename T, typename Compute>
 void onceForEachCode(const ColumnData& column, T* results, const Compute& compute) {
-  if (column.codes.empty() || column.texts->size() > column.size)
+  const Strings& strings = column.strings();
+  if (strings.codes.empty() || strings.texts->size() > column.size)
     return compute(column.size, std::identity(), results);
+  // Nulls take one more code. Those of a small dictionary have all come after a few rows.
+  const std::size_t codes = strings.texts->size();
+  Buffer<std::uint32_t> withNulls;
+  if (column.hasNulls()) withNulls = strings.codes;
+  forEachNull(column, [&](std::size_t row) { withNulls[row] = static_cast<std::uint32_t>(codes); });
+  const std::uint32_t* const all = column.hasNulls() ? withNulls.data() : strings.codes.data();
+  const std::size_t most = codes + (column.hasNulls() ? 1 : 0);
   Buffer<std::uint32_t> firstRows;
-  Buffer<std::uint32_t> positions(column.size);
-  Buffer<std::uint32_t> ofCode(column.texts->size() + 1, KeyIndex::kAbsent);
-  for (std::uint32_t row = 0; row < column.size; ++row) {
-    std::uint32_t& position = column.isNull(row) ? ofCode.back() : ofCode[column.codes[row]];
-    if (position == KeyIndex::kAbsent) {
-      position = static_cast<std::uint32_t>(firstRows.size());
-      firstRows.emplace(row);
-    }
-    positions[row] = position;
+  Buffer<bool> seen(most, false);
+  for (std::uint32_t row = 0; row < column.size && firstRows.size() < most; ++row) {
+    if (!std::exchange(seen[all[row]], true)) firstRows.emplace(row);
   }
   Buffer<T> distinct(firstRows.size());
   compute(
       firstRows.size(), [rows = firstRows.data()](std::size_t i) { return rows[i]; },
       distinct.data());
-  for (std::size_t row = 0; row < column.size; ++row) results[row] = distinct[positions[row]];
+  Buffer<T> ofCode(most);
+  for (std::size_t i = 0; i < firstRows.size(); ++i) ofCode[all[firstRows[i]]] = distinct[i];
+  const T* const known = ofCode.data();
+  const std::size_t rows = column.size;
+#pragma GCC unroll 4
+  for (std::size_t row = 0; row < rows; ++row) results[row] = known[all[row]];
 }
 
 }  // namespace
@@ -118,7 +126,7 @@ void TextIndex::number(Self& self, const ColumnData& texts, std::uint32_t* numbe
         if (key.head == kNullHead) self.nullNumber_ = self.size();
         out[i] = self.index_.add(key.hash);
         self.heads_.emplace(key.head);
-        self.texts_.add(texts.text(rowAt(i)), texts.texts->limit());
+        self.texts_.add(texts.text(rowAt(i)), texts.strings().texts->limit());
       }
     }
   });
@@ -132,14 +140,12 @@ void TextIndex::find(const ColumnData& texts, std::uint32_t* numbers) const {
   number(*this, texts, numbers);
 }
 
-ColumnPtr TextIndex::finish() {
-  ColumnData column{.type = DataType::kString,
-                    .size = size(),
-                    .texts = std::make_shared<const Texts>(std::exchange(texts_, {}))};
-  if (const auto row = std::exchange(nullNumber_, std::nullopt)) column.setNull(*row);
+ColumnPtr TextIndex::finish(const DataType& type) {
+  Mask validity;
+  if (const auto row = std::exchange(nullNumber_, std::nullopt)) setNull(validity, size(), *row);
   index_.clear();
   heads_.clear();
-  return share(std::move(column));
+  return textColumn(std::exchange(texts_, {}), std::move(validity), type);
 }
 
 }  // namespace iskra::detail

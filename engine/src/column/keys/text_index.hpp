@@ -1,7 +1,7 @@
 #pragma once
 
+#include "iskra/column/column_data.hpp"
 #include "iskra/detail/rdd/key_table.hpp"
-#include "iskra/frame/column_data.hpp"
 
 namespace iskra::detail {
 
@@ -20,7 +20,7 @@ class TextIndex {
   std::size_t bytes() const { return texts_.bytes() + size() * 3 * sizeof(Head); }
 
   /// The values, by number. Leaves the index empty.
-  ColumnPtr finish();
+  ColumnPtr finish(const DataType& type);
 
   /// Up to fifteen bytes of a text and then its length, so that a short one compares as two words.
   struct Head {

@@ -1,18 +1,20 @@
 #pragma once
 
-#include "iskra/frame/column.hpp"
+#include "iskra/column/column_data.hpp"
 
 namespace iskra::detail {
 
 class Grouper;
 
-/// Finds a column's values among some constants.
+/// Finds a column's values among some constants. Any number of threads may use one.
 class Lookup {
  public:
   static constexpr std::uint32_t kAbsent = ~std::uint32_t{0};
 
-  /// Each of `values` must convert to `type`. Of equal ones the first counts.
-  Lookup(const std::vector<Value>& values, DataType type);
+  /// Of equal constants the first counts. Null is a value like any other.
+  explicit Lookup(const ColumnPtr& constants);
+  /// Each of `values` must be of `type`.
+  Lookup(const std::vector<Value>& values, const DataType& type);
 
   /// For each row, the position of its value among the constants, or `kAbsent`.
   Buffer<std::uint32_t> find(const ColumnPtr& column) const;
