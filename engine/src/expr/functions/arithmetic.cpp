@@ -1,274 +1,264 @@
 #include <cmath>
 
-#include "frame/kernels.hpp"
-#include "frame/sort_keys.hpp"
-#include "iskra/detail/base/key.hpp"
+#include "column/common_type.hpp"
+#include "column/decimals.hpp"
+#include "expr/functions/kernels.hpp"
+#include "expr/registry.hpp"
+#include "expr/resolve.hpp"
 
-namespace iskra {
+// As in Spark's ANSI mode, overflow and division by zero are errors.
+namespace iskra::expr {
 namespace {
-
-using enum DataType;
-using detail::mapAllRows;
-using detail::Mask;
-using detail::Operator;
+using enum DataType::Kind;
+using namespace detail;
 using std::int64_t;
-using Inputs = std::span<const ColumnPtr>;
 
-/// `use(a, b)`, with functions from a row to each operand's value. A constant has only one row.
-template <typename T, typename Use>
-auto withOperands(Inputs in, std::size_t rows, const Use& use) {
-  const T* const a = detail::valuesOf<T>(*in[0]).data();
-  const T* const b = detail::valuesOf<T>(*in[1]).data();
-  const auto each = [](const T* values) {
-    return [values](std::size_t row) { return values[row]; };
+enum class Operation { kAdd, kSubtract, kMultiply, kDivide, kRemainder };
+using enum Operation;
+
+[[noreturn]] void failOverflow(std::size_t row, const DataType& type) {
+  throw RowError(row, fmt::format("overflows {}; cast an operand to double",
+                                  type == kInteger ? "64 bits" : "the type " + typeName(type)));
+}
+
+void checkDivisors(Inputs in, std::size_t rows) {
+  const ColumnData& divisors = *in[1];
+  const auto zerosOf = [&](const auto& values) {
+    return rowsWhere(divisors.size,
+                     [all = values.data()](std::size_t row) { return all[row] == 0; });
   };
-  const auto same = [](T value) { return [value](std::size_t) { return value; }; };
-  if (in[0]->size != rows) return use(same(*a), each(b));
-  if (in[1]->size != rows) return use(each(a), same(*b));
-  return use(each(a), each(b));
+  Mask zeros = isFloating(divisors.type)       ? zerosOf(Widened<double>(divisors))
+               : divisors.is<Buffer<Int128>>() ? zerosOf(divisors.as<Buffer<Int128>>())
+                                               : zerosOf(Widened<int64_t>(divisors));
+  if (!anyRow(zeros)) return;
+  if (divisors.size != rows) zeros = allRows(rows);
+  if (const Mask validity = validityWithScalars(in, rows); !validity.empty())
+    zeros = zeros & validity;
+  if (anyRow(zeros))
+    throw RowError(rowsOf(zeros)[0],
+                   "divides by zero; use tryDivide to get null, or guard it with when");
 }
 
-/// The operands that have a value for each row.
-Inputs varying(Inputs in, std::size_t rows) {
-  return in[0]->size != rows ? in.last(1) : in[1]->size != rows ? in.first(1) : in;
-}
-
-/// As `applyKernel`, for one that uses `withOperands`.
-Bound applyToPair(DataType type, std::vector<Bound> pair, Kernel kernel, bool fallible) {
-  const auto isPlainConstant = [](const Bound& side) {
-    return !side.constant.isNull() && side.type != kBoolean && side.type != kVector;
-  };
-  if (const auto side = std::ranges::find_if(pair, isPlainConstant); side != pair.end())
-    side->evaluate = [one = side->evaluate({.rows = 1})](const RecordBatch&) { return one; };
-  return applyKernel(type, std::move(pair), std::move(kernel), fallible);
-}
-
-/// Throws for the first row that is not null and for whose operands `isBad` holds.
-template <typename T, typename IsBad>
-void checkRows(Inputs in, const RecordBatch& batch, const std::string& name,
-               std::string_view problem, const IsBad& isBad) {
-  const ColumnData shape = withNullsOf(kNull, varying(in, batch.rows));
-  withOperands<T>(in, batch.rows, [&](auto a, auto b) {
-    for (std::size_t row = 0; row < batch.rows; ++row) {
-      if (isBad(a(row), b(row)) && !shape.isNull(row))
-        fail("{}{} {}", batch.locate(row), printable(name), problem);
-    }
+template <typename T, typename Combine>
+Buffer<T> combine(std::span<const T> left, std::span<const T> right, Combine operation) {
+  Buffer<T> values(std::max(left.size(), right.size()));
+  withOperands(left, right, [&](auto a, auto b) {
+    simd::fill(values.data(), values.size(),
+               [=](std::size_t row) { return operation(a(row), b(row)); });
   });
+  return values;
 }
 
-template <typename T>
-void checkDivisors(Inputs in, const RecordBatch& batch, const std::string& name) {
-  const auto isZero = [divisors = detail::valuesOf<T>(*in[1]).data()](std::size_t row) {
-    return divisors[row] == 0;
-  };
-  if (simd::any(in[1]->size, isZero))
-    checkRows<T>(in, batch, name,
-                 "divides by zero; use tryDivide to get null, or guard it with when",
-                 [](T, T divisor) { return divisor == 0; });
+/// `use(f)`, with the function object of a sum, difference or product.
+template <typename Use>
+auto withRingOperation(Operation operation, const Use& use) {
+  return operation == kAdd        ? use(std::plus())
+         : operation == kSubtract ? use(std::minus())
+                                  : use(std::multiplies());
 }
 
-/// Integers of 32 bits overflow no operation, and doubles divide them exactly.
-bool areSmall(Inputs in) {
-  return std::ranges::all_of(in, [](const ColumnPtr& side) {
-    const auto addBits = [all = side->integers.data()](std::uint64_t bits, std::size_t row) {
-      return bits | (static_cast<std::uint64_t>(all[row]) + (std::uint64_t{1} << 31));
-    };
-    return simd::fold(side->size, std::uint64_t{0}, addBits) >> 32 == 0;
-  });
-}
-
-template <typename T, typename Operation>
-ColumnPtr combine(Inputs in, const RecordBatch& batch, Operation operation) {
-  return withOperands<T>(in, batch.rows, [&](auto a, auto b) {
-    return mapAllRows(detail::typeOf<T>(), varying(in, batch.rows),
-                      [=](std::size_t row) { return operation(a(row), b(row)); });
-  });
-}
-
-template <typename Operation>
-Kernel arithmetic(DataType type, const std::string& name, Operation operation) {
-  if (type == kDouble)
-    return
-        [=](Inputs in, const RecordBatch& batch) { return combine<double>(in, batch, operation); };
-  return [=](Inputs in, const RecordBatch& batch) {
-    if (!areSmall(in))
-      checkRows<int64_t>(in, batch, name, "overflows 64 bits; cast an operand to double",
-                         [&](int64_t a, int64_t b) {
-                           const Int128 exact = operation(Int128{a}, b);
-                           return exact != static_cast<int64_t>(exact);
-                         });
-    return combine<int64_t>(in, batch, [=](int64_t a, int64_t b) {
-      return static_cast<int64_t>(
-          operation(static_cast<std::uint64_t>(a), static_cast<std::uint64_t>(b)));
+/// Modulo 2^64.
+Buffer<int64_t> wrapping(Operation operation, std::span<const int64_t> a,
+                         std::span<const int64_t> b) {
+  return withRingOperation(operation, [&](auto f) {
+    return combine(a, b, [f](int64_t x, int64_t y) {
+      return static_cast<int64_t>(f(static_cast<std::uint64_t>(x), static_cast<std::uint64_t>(y)));
     });
-  };
-}
-
-Kernel division(Operator operation, DataType type, const std::string& name) {
-  return [=](Inputs in, const RecordBatch& batch) {
-    if (type == kInteger) {
-      checkDivisors<int64_t>(in, batch, name);
-      if (areSmall(in)) {
-        return combine<int64_t>(in, batch, [](int64_t a, int64_t b) {
-          const double x = simd::smallToDouble(a);
-          const double y = simd::smallToDouble(b + int64_t{b == 0});
-          return simd::smallToInteger(x - y * std::trunc(x / y));
-        });
-      }
-      return combine<int64_t>(in, batch,
-                              [](int64_t a, int64_t b) { return b == 0 || b == -1 ? 0 : a % b; });
-    }
-    checkDivisors<double>(in, batch, name);
-    if (operation == Operator::kDivide) return combine<double>(in, batch, std::divides());
-    return combine<double>(in, batch, [](double a, double b) { return std::fmod(a, b); });
-  };
-}
-
-Bound bindArithmetic(Operator operation, const std::string& name,
-                     const std::vector<Column>& operands, Scope& scope) {
-  std::vector<Bound> bounds{operands[0].bind(scope), operands[1].bind(scope)};
-  const bool whole =
-      operation != Operator::kDivide && std::ranges::all_of(bounds, [](const Bound& bound) {
-        return bound.type == kInteger || bound.type == kNull;
-      });
-  const DataType type = whole ? kInteger : kDouble;
-  for (std::size_t i = 0; i < 2; ++i)
-    bounds[i] = coerce(std::move(bounds[i]), type, name, operands[i].name());
-  const Kernel kernel = operation == Operator::kAdd        ? arithmetic(type, name, std::plus())
-                        : operation == Operator::kSubtract ? arithmetic(type, name, std::minus())
-                        : operation == Operator::kMultiply
-                            ? arithmetic(type, name, std::multiplies())
-                            : division(operation, type, name);
-  return applyToPair(type, std::move(bounds), kernel, whole || operation >= Operator::kDivide);
-}
-
-// As in Spark, NaN equals itself and is above every number.
-template <typename T>
-Mask compareNumbers(Inputs in, std::size_t rows, bool forEqual) {
-  return withOperands<T>(in, rows, [=](auto a, auto b) {
-    const auto isNan = [](T value) {
-      return std::is_floating_point_v<T> && std::isnan(value) ? 1 : 0;
-    };
-    if (forEqual)
-      return detail::rowsWhere(rows, [=](std::size_t row) {
-        return int{a(row) == b(row)} | (isNan(a(row)) & isNan(b(row)));
-      });
-    return detail::rowsWhere(
-        rows, [=](std::size_t row) { return int{!(a(row) >= b(row))} & (1 - isNan(a(row))); });
   });
 }
 
-// The first eight bytes settle most comparisons.
-Mask compareTexts(const ColumnData& a, const ColumnData& b, std::size_t rows, bool forEqual) {
-  using namespace detail;
-  const auto wordsOf = [rows](const ColumnData& side) {
-    return side.size == rows ? orderedWords(side)
-                             : Buffer<std::uint64_t>(rows, orderedWords(side)[0]);
-  };
-  const std::array words{wordsOf(a), wordsOf(b)};
-  const auto where = [&](auto test) {
-    return rowsWhere(rows, [test, x = words[0].data(), y = words[1].data()](std::size_t row) {
-      return test(x[row], y[row]);
+bool cannotWrap(Operation operation, std::span<const int64_t> a, std::span<const int64_t> b) {
+  const int left = magnitudeBits(a);
+  const int right = magnitudeBits(b);
+  return (operation == kMultiply ? left + right : std::max(left, right) + 1) < 63;
+}
+
+Buffer<int64_t> remainders(std::span<const int64_t> left, std::span<const int64_t> right) {
+  // Doubles divide small integers exactly, and in vectors.
+  if (std::max(magnitudeBits(left), magnitudeBits(right)) < 32) {
+    return combine(left, right, [](int64_t a, int64_t b) {
+      const double x = simd::smallToDouble(a);
+      const double y = simd::smallToDouble(b + int64_t{b == 0});
+      return simd::smallToInteger(x - y * std::trunc(x / y));
     });
-  };
-  Mask holds = forEqual ? Mask((rows + 63) / 64, 0) : where(std::less());
-  forEachRow(where(std::equal_to()), [&](std::size_t row) {
-    const std::string_view x = a.text(a.size == rows ? row : 0);
-    const std::string_view y = b.text(b.size == rows ? row : 0);
-    holds[row / 64] |= std::uint64_t{forEqual ? sameText(x, y) : x < y} << (row % 64);
-  });
-  return holds;
+  }
+  return combine(left, right, [](int64_t a, int64_t b) { return b == 0 || b == -1 ? 0 : a % b; });
 }
 
-/// Where the first operand equals the second, or else where it is less. Nulls mean nothing there.
-Mask compare(Inputs in, std::size_t rows, bool forEqual) {
-  using namespace detail;
+ColumnPtr ofIntegers(Operation operation, const DataType& type, Inputs in, std::size_t rows) {
+  const Widened<int64_t> a(*in[0]);
+  const Widened<int64_t> b(*in[1]);
+  Mask validity = validityWithScalars(in, rows);
+  if (operation == kRemainder)
+    return makeColumn(type, remainders(a.span(), b.span()), std::move(validity));
+  if (!cannotWrap(operation, a.span(), b.span())) {
+    forEachPresent(validity, rows, [&](std::size_t row) {
+      const Int128 exact = withRingOperation(operation, [&](auto f) {
+        return f(Int128{a[rowIn(*in[0], row)]}, b[rowIn(*in[1], row)]);
+      });
+      if (exact != static_cast<int64_t>(exact)) failOverflow(row, type);
+    });
+  }
+  Buffer<int64_t> values = wrapping(operation, a.span(), b.span());
+  if (const auto row = firstOutOfRange(type, values, validity)) failOverflow(*row, type);
+  return makeColumn(type, std::move(values), std::move(validity));
+}
+
+ColumnPtr ofReals(Operation operation, const DataType& type, Inputs in, std::size_t rows) {
+  const Widened<double> a(*in[0]);
+  const Widened<double> b(*in[1]);
+  const auto with = [&](auto f) { return combine(a.span(), b.span(), f); };
+  return makeColumn(type,
+                    operation == kDivide ? with(std::divides())
+                    : operation == kRemainder
+                        ? with([](double x, double y) { return std::fmod(x, y); })
+                        : withRingOperation(operation, with),
+                    validityWithScalars(in, rows));
+}
+
+/// Spark's rules. Past 38 digits, those after the point give way, down to six.
+std::pair<DataType, bool> decimalResult(Operation operation, const DataType& a, const DataType& b) {
+  const int wholeA = a.precision() - a.scale();
+  const int wholeB = b.precision() - b.scale();
+  int scale = std::max(a.scale(), b.scale());
+  int whole = operation == kRemainder ? std::min(wholeA, wholeB) : std::max(wholeA, wholeB) + 1;
+  if (operation == kMultiply)
+    std::tie(whole, scale) = std::pair(wholeA + wholeB + 1, a.scale() + b.scale());
+  if (operation == kDivide)
+    std::tie(whole, scale) =
+        std::pair(wholeA + b.scale(), std::max(6, a.scale() + b.precision() + 1));
+  constexpr int kMost = DataType::kMaxPrecision;
+  if (whole + scale <= kMost) return {DataType::decimal(whole + scale, scale), true};
+  return {DataType::decimal(kMost, std::max(kMost - whole, std::min(scale, 6))), false};
+}
+
+ColumnPtr ofDecimals(Operation operation, const DataType& type, Inputs in, std::size_t rows) {
   const ColumnData& a = *in[0];
   const ColumnData& b = *in[1];
-  switch (a.type) {
-    case kDouble: return compareNumbers<double>(in, rows, forEqual);
-    case kBoolean:
-      return forEqual ? allRows(rows) - combined(a.flags, b.flags, std::bit_xor())
-                      : b.flags - a.flags;
-    case kString: return compareTexts(a, b, rows, forEqual);
-    case kVector:
-      return maskOf(rows, [&](std::size_t row) {
-        const int order = a.isNull(row) || b.isNull(row) ? 0 : compareCells(a, row, b, row);
-        return std::uint64_t{forEqual ? order == 0 : order < 0};
-      });
-    default: return compareNumbers<int64_t>(in, rows, forEqual);
-  }
-}
-
-/// `decisive` is the value that settles the result alone: false for AND, true for OR.
-Bound bindLogic(bool decisive, const std::string& name, const std::vector<Column>& operands,
-                Scope& scope) {
-  const Bound left = coerce(operands[0].bind(scope), kBoolean, name, operands[0].name());
-  const Bound right = coerce(operands[1].bind(scope), kBoolean, name, operands[1].name());
-  return detail::lazyKernel(kBoolean, {left, right}, [=](const RecordBatch& batch) {
-    using namespace detail;
-    const Mask all = allRows(batch.rows);
-    const auto settledBy = [&](const ColumnData& side) {
-      return decisive ? side.flags : presentRows(side) - side.flags;
-    };
-    const ColumnPtr a = left.evaluate(batch);
-    const Mask early = settledBy(*a);
-    const ColumnPtr b = evaluateWhere(right, batch, all - early);
-    const Mask settled = early | settledBy(*b);
-    return booleanColumn(decisive ? settled : all - settled, batch.rows,
-                         (nullRows(*a) | nullRows(*b)) - settled);
+  Mask validity = validityWithScalars(in, rows);
+  const bool keepsScale = operation == kMultiply
+                              ? a.type.scale() + b.type.scale() == type.scale()
+                              : operation < kMultiply && a.type.scale() == type.scale() &&
+                                    b.type.scale() == type.scale();
+  if (keepsScale && a.is<Buffer<int64_t>>() && b.is<Buffer<int64_t>>() &&
+      (type.precision() <= kNarrowDigits || cannotWrap(operation, a.integers(), b.integers())))
+    return makeColumn(type, wrapping(operation, a.integers(), b.integers()), std::move(validity));
+  const auto compute = operation == kMultiply    ? multiplyDecimals
+                       : operation == kDivide    ? divideDecimals
+                       : operation == kRemainder ? decimalRemainder
+                                                 : addDecimals;
+  Buffer<Int128> values(rows);
+  forEachPresent(validity, rows, [&](std::size_t row) {
+    const Int128 right = b.whole(rowIn(b, row));
+    const auto value = compute({a.whole(rowIn(a, row)), a.type.scale()},
+                               {operation == kSubtract ? -right : right, b.type.scale()}, type);
+    if (!value) failOverflow(row, type);
+    values[row] = *value;
   });
+  return makeColumn(type, std::move(values), std::move(validity));
 }
 
-Column nullTest(const Column& column, bool wanted) {
-  return {fmt::format("({} IS {}NULL)", column.name(), wanted ? "" : "NOT "), [=](Scope& scope) {
-            return applyKernel(
-                kBoolean, {column.bind(scope)}, [=](Inputs in, const RecordBatch& batch) {
-                  return detail::booleanColumn(
-                      wanted ? detail::nullRows(*in[0]) : detail::presentRows(*in[0]), batch.rows);
-                });
-          }};
+std::optional<Signature> signatureFor(Operation operation, const Arguments& arguments) {
+  if (arguments.size() != 2) return std::nullopt;
+  auto type = findCommonType(arguments.type(0), arguments.type(1));
+  if (type &&
+      (*type == kNull || (operation == kDivide && (*type == kString || arguments.type(0) == kNull ||
+                                                   (isNumeric(*type) && *type != kDecimal)))))
+    type = kDouble;
+  if (!type || !(isNumeric(*type) || (isInterval(*type) && operation < kMultiply)))
+    return std::nullopt;
+  Signature signature{.parameters = {*type, *type},
+                      .result = *type,
+                      .isFallible = !isFloating(*type),
+                      .takesScalars = true};
+  if (*type == kDecimal) {
+    signature.parameters = {decimalOperand(arguments, 0), decimalOperand(arguments, 1)};
+    const auto [result, isExact] =
+        decimalResult(operation, signature.parameters[0], signature.parameters[1]);
+    signature.result = result;
+    signature.isFallible = !isExact;
+    // Terms of one scale add up as integers.
+    for (DataType& term : signature.parameters) {
+      if (isExact && operation < kMultiply)
+        term = DataType::decimal(term.precision() - term.scale() + result.scale(), result.scale());
+    }
+  }
+  if (operation >= kDivide) {
+    const Value* const divisor = arguments.constant(1);
+    const bool isSafe =
+        divisor != nullptr && isNumeric(divisor->kind()) && divisor->as<double>() != 0;
+    signature.isFallible = !isSafe || (*type == kDecimal && signature.isFallible);
+  }
+  const auto compute = *type == kDecimal ? ofDecimals : isFloating(*type) ? ofReals : ofIntegers;
+  signature.kernel = [=, result = signature.result](Inputs in, const RecordBatch& batch) {
+    if (operation >= kDivide) checkDivisors(in, batch.rows);
+    return compute(operation, result, in, batch.rows);
+  };
+  return signature;
+}
+
+/// Each number with its sign changed, or with `onlyNegatives` only those below zero.
+Overload signChange(bool onlyNegatives) {
+  return [=](const Arguments& arguments) -> std::optional<Signature> {
+    if (arguments.size() != 1) return std::nullopt;
+    const DataType type = isNumeric(arguments.type(0)) || isInterval(arguments.type(0))
+                              ? arguments.type(0)
+                              : DataType(kDouble);
+    const auto kernel = [=](Inputs in, const RecordBatch& batch) {
+      const auto map = [&](const auto& values) {
+        return mapAllRows(type, batch.rows, in[0]->validity,
+                          [onlyNegatives, all = values.data()](std::size_t row) {
+                            if constexpr (std::is_same_v<decltype(all), const double* const> ||
+                                          std::is_same_v<decltype(all), const double*>) {
+                              return onlyNegatives ? std::abs(all[row]) : -all[row];
+                            } else {
+                              return onlyNegatives && all[row] > 0 ? all[row] : -all[row];
+                            }
+                          });
+      };
+      if (isFloating(type)) return map(Widened<double>(*in[0]));
+      if (type == kDecimal) return map(Widened<Int128>(*in[0]));
+      const Widened<int64_t> values(*in[0]);
+      const Mask least = rowsWhere(batch.rows, [all = values.data(), limit = limitsOf(type).first](
+                                                   std::size_t row) { return all[row] == limit; });
+      if (anyRow(least)) failOverflow(rowsOf(least)[0], type);
+      return map(values);
+    };
+    return Signature{{type}, type, kernel, !isFloating(type) && type != kDecimal};
+  };
 }
 
 }  // namespace
 
-Kernel detail::comparisonFor(Operator operation) {
-  using enum Operator;
-  const bool forEqual = operation == kEqual || operation == kNotEqual;
-  const bool swapped = operation == kGreater || operation == kLessOrEqual;
-  const bool negated =
-      operation == kNotEqual || operation == kLessOrEqual || operation == kGreaterOrEqual;
-  return [=](Inputs in, const RecordBatch& batch) {
-    Mask holds = compare(swapped ? Inputs(std::array{in[1], in[0]}) : in, batch.rows, forEqual);
-    return booleanColumn(negated ? allRows(batch.rows) - holds : std::move(holds), batch.rows,
-                         withNullsOf(kBoolean, varying(in, batch.rows)).nulls);
+DataType decimalOperand(const Arguments& arguments, std::size_t index) {
+  const Value* const constant = arguments.constant(index);
+  if (constant != nullptr && constant->kind() == kInteger)
+    return Decimal(constant->get<int64_t>(), 0).type();
+  return asDecimal(arguments.type(index) == kNull ? arguments.commonType() : arguments.type(index));
+}
+
+void addArithmetic(Registry& registry) {
+  const auto add = [&](const std::string& symbol, std::string_view description,
+                       Operation operation) {
+    registry
+        .addOverload(
+            symbol, description,
+            [operation](const Arguments& arguments) { return signatureFor(operation, arguments); })
+        .print = printedAs("({} " + symbol + " {})");
   };
+  add("+", "The sum of numbers or intervals, or a later date or time.", kAdd);
+  add("-", "The difference of numbers, intervals, dates or times, or an earlier date or time.",
+      kSubtract);
+  add("*", "The product.", kMultiply);
+  add("/", "The quotient: a decimal of decimals, and otherwise a double.", kDivide);
+  add("%", "The remainder, with the sign of the dividend.", kRemainder);
+  registry.addOverload("negative", "The number with its sign changed.", signChange(false));
+  registry.addOverload("abs", "The number without its sign.", signChange(true));
+  registry.addExpansion(
+      "try_divide", "The quotient, or null where the divisor is zero.", 2, [](const Exprs& in) {
+        const ExprPtr quotient = call("/", in);
+        return call("when", {call("!=", {quotient->arguments[1], literal(0)}), quotient});
+      });
 }
 
-Column detail::binary(Operator operation, const Column& left, const Column& right) {
-  constexpr std::array kSymbols{
-      "+", "-", "*", "/", "%", "=", "!=", "<", "<=", ">", ">=", "AND", "OR"};
-  const std::string name = fmt::format(
-      "({} {} {})", left.name(), kSymbols.at(static_cast<std::size_t>(operation)), right.name());
-  return {name, [=, operands = std::vector{left, right}](Scope& scope) {
-            if (operation <= Operator::kRemainder)
-              return bindArithmetic(operation, name, operands, scope);
-            if (operation >= Operator::kAnd)
-              return bindLogic(operation == Operator::kOr, name, operands, scope);
-            return applyToPair(kBoolean, bindAlike(scope, operands, name), comparisonFor(operation),
-                               false);
-          }};
-}
-
-Column Column::isNull() const { return nullTest(*this, true); }
-Column Column::isNotNull() const { return nullTest(*this, false); }
-Column Column::between(const Operand& low, const Operand& high) const {
-  return *this >= low && *this <= high;
-}
-
-Column Column::eqNullSafe(const Operand& other) const {
-  return ((isNull() && other.isNull()) || (isNotNull() && other.isNotNull() && *this == other))
-      .alias(fmt::format("({} <=> {})", name_, other.name()));
-}
-
-}  // namespace iskra
+}  // namespace iskra::expr

@@ -1,58 +1,66 @@
 #pragma once
 
-#include "iskra/detail/base/vectorized.hpp"
-#include "iskra/frame/cells.hpp"
-#include "iskra/frame/masks.hpp"
+#include "iskra/detail/base/simd.hpp"
+#include "iskra/detail/column/masks.hpp"
+#include "iskra/detail/column/widened.hpp"
+#include "iskra/detail/expr/function.hpp"
 
-/// What the implementations of expressions share.
-namespace iskra::detail {
-
-template <typename T>
-auto& valuesOf(auto& column) {
-  if constexpr (std::is_same_v<T, double>) {
-    return column.doubles;
-  } else {
-    return column.integers;
-  }
-}
+/// What vector kernels share.
+namespace iskra::expr {
 
 /// A column of `make(row)` for every row, null or not, in a loop that can be vectorised.
 template <typename Make>
-ColumnPtr mapAllRows(DataType type, std::span<const ColumnPtr> inputs, const Make& make) {
-  ColumnData result = withNullsOf(type, inputs);
-  auto& values = valuesOf<std::invoke_result_t<Make, std::size_t>>(result);
-  values.resize(result.size);
-  simd::fill(values.data(), result.size, make);
-  return finishColumn(std::move(result));
+ColumnPtr mapAllRows(const DataType& type, std::size_t rows, Mask validity, const Make& make) {
+  Buffer<std::remove_cvref_t<std::invoke_result_t<Make, std::size_t>>> values(rows);
+  simd::fill(values.data(), rows, make);
+  return makeColumn(type, std::move(values), std::move(validity));
 }
 
-/// The rows for which `test(row)` holds, in a loop that can be vectorised.
-template <typename Test>
-Mask rowsWhere(std::size_t rows, Test test) {
-  Buffer<std::uint8_t> holds(rows);
-  simd::fill(holds.data(), rows,
-             [test](std::size_t row) { return static_cast<std::uint8_t>(test(row)); });
-  return nonZeroRows(holds);
+/// No value is larger in size than two to this power.
+inline int magnitudeBits(std::span<const std::int64_t> values) {
+  const auto addBits = [all = values.data()](std::uint64_t bits, std::size_t row) {
+    return bits | static_cast<std::uint64_t>(all[row] ^ (all[row] >> 63));
+  };
+  return static_cast<int>(std::bit_width(simd::fold(values.size(), std::uint64_t{0}, addBits)));
 }
 
-/// `bound` on a batch. It fails at no row outside `wanted`, and its values there mean nothing.
-ColumnPtr evaluateWhere(const Bound& bound, const RecordBatch& batch, const Mask& wanted);
+// For a kernel that takes scalars: an argument has `rows` rows, or else one.
 
-/// An expression that evaluates its `arguments` itself, as and when it likes.
-Bound lazyKernel(DataType type, const std::vector<Bound>& arguments,
-                 std::function<ColumnPtr(const RecordBatch&)> evaluate);
+/// `validityOf` for such arguments.
+inline Mask validityWithScalars(Inputs in, std::size_t rows) {
+  std::vector<ColumnPtr> varying;
+  for (const ColumnPtr& column : in) {
+    if (column->size == rows) {
+      varying.push_back(column);
+    } else if (column->hasNulls()) {
+      return detail::noRows(rows);
+    }
+  }
+  return validityOf(varying);
+}
 
-/// Binds them all and widens them to one type.
-std::vector<Bound> bindAlike(Scope& scope, const std::vector<Column>& columns,
-                             std::string_view user);
+/// `use(a, b)`, with functions from a row to each operand's value.
+template <typename T, typename Use>
+auto withOperands(std::span<const T> a, std::span<const T> b, const Use& use) {
+  const auto each = [](const T* values) {
+    return [values](std::size_t row) { return values[row]; };
+  };
+  const auto same = [](T value) { return [value](std::size_t) { return value; }; };
+  if (a.size() < b.size()) return use(same(a[0]), each(b.data()));
+  if (b.size() < a.size()) return use(each(a.data()), same(b[0]));
+  return use(each(a.data()), each(b.data()));
+}
 
-/// `orNull` gives null for a value that does not convert. Throws `Error` if no value could.
-Bound castTo(Bound bound, DataType type, bool orNull, const std::string& name);
+/// The row of such an argument that stands for `row`.
+inline std::size_t rowIn(const ColumnData& argument, std::size_t row) {
+  return argument.size == 1 ? 0 : row;
+}
 
-/// For two columns of one type.
-Kernel comparisonFor(Operator operation);
+/// An argument's type beside a decimal. As in Spark, an integer literal has only its own digits.
+DataType decimalOperand(const Arguments& arguments, std::size_t index);
 
-/// Negative, zero or positive, for two values of one type that are not null.
-int compareCells(const ColumnData& a, std::size_t i, const ColumnData& b, std::size_t j);
+/// Where `a` equals `b`, or else where it is less. Either may be a scalar. What it says of a null
+/// row means nothing.
+Mask compare(const ColumnPtr& a, const ColumnPtr& b, std::size_t rows, bool forEqual);
 
-}  // namespace iskra::detail
+}  // namespace iskra::expr

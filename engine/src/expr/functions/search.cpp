@@ -1,10 +1,11 @@
 #include "base/text/scalars.hpp"
-#include "frame/text_kernels.hpp"
-#include "iskra/frame/functions.hpp"
+#include "expr/functions/text_kernels.hpp"
+#include "expr/registry.hpp"
 
-namespace iskra {
+// Looking for one text in another.
+namespace iskra::expr {
 namespace {
-using namespace detail;
+using enum DataType::Kind;
 using Text = std::string_view;
 
 // Only the last % ever needs another try, so this takes at most the product of the lengths.
@@ -50,8 +51,8 @@ std::string longestLiteral(Text pattern) {
 
 /// `value(text, offset of the first part in it)` for the texts that hold `part`, and 0 for the
 /// rest.
-template <typename Value>
-ColumnPtr whereFound(const Texts& texts, Text part, DataType type, const Value& value) {
+template <typename Measure>
+ColumnPtr whereFound(const Texts& texts, Text part, const DataType& type, const Measure& value) {
   if (part.empty()) return measureTexts(texts, type, [&](Text text) { return value(text, 0); });
   Buffer<std::int64_t> values(texts.size(), 0);
   forEachMatch(texts, part, [&](std::size_t index, std::size_t at) {
@@ -60,63 +61,72 @@ ColumnPtr whereFound(const Texts& texts, Text part, DataType type, const Value& 
         value(text, static_cast<std::size_t>(texts.all().data() + at - text.data())));
     return false;
   });
-  return integerColumn(std::move(values), type);
+  return makeColumn(type, std::move(values));
 }
 
-/// `test(text, part)`. If the part is a constant, `withConstant(texts, part)` does it for all at
-/// once.
-template <typename Test, typename WithConstant>
-Column search(const std::string& name, const Column& text, const Operand& part, Test test,
-              WithConstant withConstant) {
-  if (part.constant().type() != DataType::kString) return udf(test, name)(text, part);
-  return textFunction(callName(name, {text, part}), DataType::kBoolean, text,
-                      [withConstant, wanted = part.constant().as<std::string>()](
-                          const Texts& texts) { return withConstant(texts, wanted); });
+/// `search(texts, part, type)`, for a function of a text and one more.
+template <typename Search>
+Overload searching(DataType::Kind result, Search search) {
+  return textOverload(
+      result, {kString},
+      [search](const Texts& texts, const std::vector<Value>& part, const DataType& type) {
+        return search(texts, Text(part[0].get<std::string>()), type);
+      });
+}
+
+/// Adds `test(text, part)` as `name`, with `search` as its faster form for a constant part.
+template <typename Test, typename Search>
+void addTest(Registry& registry, const std::string& name, std::string_view description, Test test,
+             Search search) {
+  registry.addOverload(
+      name, description, [fast = searching(kBoolean, search)](const Arguments& arguments) {
+        return arguments.size() == 2 && arguments.constant(1) != nullptr ? fast(arguments)
+                                                                         : std::nullopt;
+      });
+  registry.add(name, description, test);
 }
 
 template <typename Test>
-Column search(const std::string& name, const Column& text, const Operand& part, Test test) {
-  return search(name, text, part, test, [test](const Texts& texts, Text wanted) {
-    return measureTexts(texts, DataType::kBoolean, [&](Text all) { return test(all, wanted); });
-  });
+void addTest(Registry& registry, const std::string& name, std::string_view description, Test test) {
+  addTest(registry, name, description, test,
+          [test](const Texts& texts, Text part, const DataType& type) {
+            return measureTexts(texts, type, [&](Text all) { return test(all, part); });
+          });
 }
 
 }  // namespace
 
-Column Column::contains(const Operand& text) const {
-  return search(
-      "contains", *this, text, [](Text all, Text part) { return all.find(part) != Text::npos; },
-      [](const Texts& texts, Text part) {
-        return whereFound(texts, part, DataType::kBoolean, [](Text, std::size_t) { return true; });
+void addSearch(Registry& registry) {
+  addTest(
+      registry, "contains", "Whether the text holds the part.",
+      [](Text all, Text part) noexcept { return all.find(part) != Text::npos; },
+      [](const Texts& texts, Text part, const DataType& type) {
+        return whereFound(texts, part, type, [](Text, std::size_t) { return true; });
       });
+  addTest(registry, "startswith", "Whether the text starts with the part.",
+          [](Text all, Text part) noexcept {
+            return part.empty() || (!all.empty() && all[0] == part[0] && all.starts_with(part));
+          });
+  addTest(registry, "endswith", "Whether the text ends with the part.",
+          [](Text all, Text part) noexcept { return all.ends_with(part); });
+  registry
+      .addOverload("like",
+                   "Whether the text fits a pattern, in which % is any text, _ any character, and "
+                   "\\ an escape.",
+                   searching(kBoolean,
+                             [](const Texts& texts, Text pattern, const DataType& type) {
+                               return whereFound(texts, longestLiteral(pattern), type,
+                                                 [&](Text text, std::size_t) {
+                                                   return matchesLike(text, pattern);
+                                                 });
+                             }))
+      .print = printedAs("{} LIKE {}");
+  registry.addOverload("instr", "The position at which the part first is, or 0.",
+                       searching(kInt32, [](const Texts& texts, Text part, const DataType& type) {
+                         return whereFound(texts, part, type, [](Text all, std::size_t offset) {
+                           return io::countCharacters(all.substr(0, offset)) + 1;
+                         });
+                       }));
 }
 
-Column Column::startsWith(const Operand& text) const {
-  return search("startswith", *this, text, [](Text all, Text part) {
-    return part.empty() || (!all.empty() && all[0] == part[0] && all.starts_with(part));
-  });
-}
-
-Column Column::endsWith(const Operand& text) const {
-  return search("endswith", *this, text, [](Text all, Text part) { return all.ends_with(part); });
-}
-
-Column Column::like(std::string pattern) const {
-  return textFunction(callName("like", {*this}), DataType::kBoolean, *this,
-                      [pattern, literal = longestLiteral(pattern)](const Texts& texts) {
-                        return whereFound(
-                            texts, literal, DataType::kBoolean,
-                            [&](Text text, std::size_t) { return matchesLike(text, pattern); });
-                      });
-}
-
-Column functions::instr(const Column& text, const std::string& part) {
-  return textFunction(
-      callName("instr", {text}), DataType::kInteger, text, [part](const Texts& texts) {
-        return whereFound(texts, part, DataType::kInteger, [](Text all, std::size_t offset) {
-          return io::countCharacters(all.substr(0, offset)) + 1;
-        });
-      });
-}
-
-}  // namespace iskra
+}  // namespace iskra::expr

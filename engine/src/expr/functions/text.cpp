@@ -1,76 +1,46 @@
-#include <boost/nowide/convert.hpp>
-#include <locale>
-
 #include "base/text/scalars.hpp"
-#include "frame/text_kernels.hpp"
-#include "iskra/frame/functions.hpp"
+#include "column/text_reader.hpp"
+#include "expr/functions/text_kernels.hpp"
+#include "expr/registry.hpp"
+#include "iskra/detail/base/unicode.hpp"
 
-namespace iskra {
-
-Column detail::textFunction(const std::string& name, DataType type, const Column& text,
-                            std::function<ColumnPtr(const Texts&)> compute) {
-  const auto kernel = [compute = std::move(compute)](std::span<const ColumnPtr> in,
-                                                     const RecordBatch& batch) {
-    ColumnPtr column = in[0];
-    // A dictionary that is larger than the batch is mostly of other rows.
-    if (column->texts->size() > 2 * batch.rows) {
-      ColumnBuilder used(DataType::kString);
-      used.addFrom(*column, rowRange(0, batch.rows));
-      column = used.finish();
-    }
-    ColumnPtr result = compute(*column->texts);
-    if (!column->codes.empty()) result = gather(result, column->codes);
-    if (!column->hasNulls()) return result;
-    ColumnData withNulls = *result;
-    withNulls.nulls = column->nulls;
-    // Each of these functions makes an empty text of an empty one.
-    return result->type == DataType::kString ? share(std::move(withNulls))
-                                             : finishColumn(std::move(withNulls));
-  };
-  return typedFunction(name, type, {text}, {DataType::kString}, kernel, false);
-}
-
+// Functions that make a text of others. Lengths and positions count characters, from 1.
+namespace iskra::expr {
 namespace {
-using namespace detail;
+using enum DataType::Kind;
 using std::int64_t;
 using Text = std::string_view;
+using Constants = const std::vector<Value>&;
 
-std::string changeCase(Text text, bool toUpper) {
-  static const std::locale kUnicode("C.UTF-8");
-  static const auto& kLetters = std::use_facet<std::ctype<wchar_t>>(kUnicode);
-  std::wstring wide = boost::nowide::widen(text.data(), text.size());
-  toUpper ? kLetters.toupper(wide.data(), wide.data() + wide.size())
-          : kLetters.tolower(wide.data(), wide.data() + wide.size());
-  return boost::nowide::narrow(wide);
-}
-
-Column inCase(std::string_view name, const Column& text, bool toUpper) {
-  return textFunction(
-      callName(name, {text}), DataType::kString, text, [toUpper](const Texts& texts) {
-        Texts changed = texts;
-        char* const letters = changed.editable().data();
-        simd::fill(letters, texts.bytes(), [letters, first = toUpper ? 'a' : 'A'](std::size_t i) {
-          constexpr char kCaseBit = 'a' - 'A';
-          return static_cast<char>(
-              letters[i] ^
-              (static_cast<unsigned char>(letters[i] - first) <= 'z' - 'a' ? kCaseBit : 0));
-        });
-        if (isAscii(texts)) return textColumn(std::move(changed));
-        return mapTexts(changed, [&](Text value, Texts& out) {
-          io::countCharacters(value) == value.size() ? out.append(value)
-                                                     : out.append(changeCase(value, toUpper));
-        });
-      });
-}
-
-/// A text function whose result is a part of its argument: `pick(text, whether all texts are
-/// ASCII)`.
-template <typename Pick>
-Column partOf(const std::string& name, const Column& text, Pick pick) {
-  return textFunction(name, DataType::kString, text, [pick](const Texts& texts) {
-    return mapTexts(texts, [&, ascii = isAscii(texts)](Text value, Texts& out) {
-      out.append(pick(value, ascii), texts.limit());
+Overload inCase(bool toUpper) {
+  return textOverload(kString, {}, [toUpper](const Texts& texts, Constants, const DataType&) {
+    Texts changed = texts;
+    char* const letters = changed.editable().data();
+    simd::fill(letters, texts.bytes(), [letters, first = toUpper ? 'a' : 'A'](std::size_t i) {
+      constexpr char kCaseBit = 'a' - 'A';
+      return static_cast<char>(
+          letters[i] ^
+          (static_cast<unsigned char>(letters[i] - first) <= 'z' - 'a' ? kCaseBit : 0));
     });
+    if (isAscii(texts)) return textColumn(std::move(changed));
+    return mapTexts(changed, [&](Text value, Texts& out) {
+      io::countCharacters(value) == value.size()
+          ? out.append(value)
+          : out.append(toUpper ? upperCase(value) : lowerCase(value));
+    });
+  });
+}
+
+/// The part `pick(text)` of each text.
+template <typename Pick>
+ColumnPtr partsOf(const Texts& texts, Pick pick) {
+  return mapTexts(texts, [&](Text value, Texts& out) { out.append(pick(value), texts.limit()); });
+}
+
+template <typename Pick>
+Overload trimming(Pick pick) {
+  return textOverload(kString, {}, [pick](const Texts& texts, Constants, const DataType&) {
+    return partsOf(texts, pick);
   });
 }
 
@@ -141,85 +111,105 @@ ColumnPtr replaceAll(const Texts& texts, Text from, Text to) {
   return textColumn(std::move(out));
 }
 
-Column joined(std::string_view function, const std::optional<std::string>& separator,
-              const std::vector<Column>& columns) {
-  std::vector<Column> texts;
-  texts.reserve(columns.size());
-  for (const Column& column : columns) texts.push_back(column.cast(DataType::kString));
-  const auto kernel = [separator](std::span<const ColumnPtr> in, const RecordBatch& batch) {
-    const ColumnData shape =
-        separator || in.empty() ? ColumnData() : withNullsOf(DataType::kString, in);
+ColumnPtr lengths(const Texts& texts, Constants, const DataType& type) {
+  return isAscii(texts) ? measureTexts(texts, type, [](Text value) { return value.size(); })
+                        : measureTexts(texts, type, io::countCharacters);
+}
+
+ColumnPtr substrings(const Texts& texts, Constants range, const DataType&) {
+  return partsOf(texts, [ascii = isAscii(texts), position = range[0].get<int64_t>(),
+                         count = range[1].get<int64_t>()](Text value) {
+    return charactersOf(value, ascii, position, count);
+  });
+}
+
+std::optional<Signature> splitting(const Arguments& arguments) {
+  const auto pieces = [](const Texts& texts, Constants which, const DataType&) {
+    const int64_t index = which[1].get<int64_t>();
+    if (index == 0) fail("split_part: the index is 0; count from 1, or from -1 at the end");
+    return partsOf(texts, [separator = Text(which[0].get<std::string>()), index](Text value) {
+      return pieceOf(value, separator, index);
+    });
+  };
+  auto signature = textOverload(kString, {kString, kInteger}, pieces)(arguments);
+  if (signature)
+    signature->isFallible = arguments.constant(2) == nullptr || *arguments.constant(2) == Value(0);
+  return signature;
+}
+
+/// With `hasSeparator`, that is the first argument, and other nulls are skipped.
+Overload joining(bool hasSeparator) {
+  const auto kernel = [hasSeparator](Inputs in, const RecordBatch& batch) {
+    Mask validity = validityOf(hasSeparator ? in.first(1) : in);
     std::size_t bytes = Texts::kSlack;
-    for (const ColumnPtr& part : in)
-      bytes += (part->texts->bytes() / part->texts->size() + 2) * batch.rows;
+    std::vector<detail::TextReader> parts;
+    for (const ColumnPtr& part : in) {
+      const Texts& texts = *part->strings().texts;
+      bytes += (texts.bytes() / texts.size() + 2) * batch.rows;
+      parts.emplace_back(*part);
+    }
     Texts out;
     out.reserve(batch.rows, bytes);
-    for (std::size_t row = 0; row < batch.rows; ++row, out.end()) {
+    const auto write = [&](std::size_t row) {
       bool first = true;
-      for (const ColumnPtr& part : in) {
-        if (part->isNull(row) || shape.isNull(row)) continue;
-        if (!std::exchange(first, false) && separator) out.append(*separator);
-        out.append(part->text(row), part->texts->limit());
+      for (std::size_t i = hasSeparator ? 1 : 0; i < parts.size(); ++i) {
+        if (in[i]->isNull(row)) continue;
+        if (!std::exchange(first, false) && hasSeparator) out.append(parts[0][row]);
+        out.append(parts[i][row], parts[i].limit());
       }
-    }
+      out.end();
+    };
+    visitRows(batch.rows, validity, write, [&] { out.end(); });
     out.shrink();
-    return textColumn(std::move(out), shape.nulls);
+    return textColumn(std::move(out), std::move(validity));
   };
-  return typedFunction(callName(function, columns), DataType::kString, texts,
-                       std::vector(texts.size(), DataType::kString), kernel, false);
+  return [=](const Arguments& arguments) -> std::optional<Signature> {
+    if (hasSeparator && arguments.size() == 0) return std::nullopt;
+    return Signature{.parameters = std::vector<DataType>(arguments.size(), kString),
+                     .result = kString,
+                     .kernel = kernel,
+                     .propagatesNulls = !hasSeparator};
+  };
 }
 
 }  // namespace
 
-namespace functions {
-
-Column length(const Column& text) {
-  return textFunction(callName("length", {text}), DataType::kInteger, text, [](const Texts& texts) {
-    return isAscii(texts)
-               ? measureTexts(texts, DataType::kInteger, [](Text value) { return value.size(); })
-               : measureTexts(texts, DataType::kInteger, io::countCharacters);
+void addText(Registry& registry) {
+  registry.addOverload("length", "The number of characters, or of bytes in a binary.",
+                       textOverload(kInt32, {}, lengths));
+  registry.add("length", "", [](const Binary& value) noexcept {
+    return static_cast<std::int32_t>(value.bytes.size());
+  });
+  registry.addOverload("lower", "The text in small letters.", inCase(false));
+  registry.addOverload("upper", "The text in capitals.", inCase(true));
+  registry.addOverload("trim", "The text without spaces at either end.",
+                       trimming([](Text value) { return withoutLeading(withoutTrailing(value)); }));
+  registry.addOverload("ltrim", "The text without spaces at its start.",
+                       trimming([](Text value) { return withoutLeading(value); }));
+  registry.addOverload("rtrim", "The text without spaces at its end.",
+                       trimming([](Text value) { return withoutTrailing(value); }));
+  registry.addOverload(
+      "substring",
+      "So many characters from a position, which counts from the end if it is negative.",
+      textOverload(kString, {kInteger, kInteger}, substrings));
+  registry.addOverload("replace", "The text with each of one part replaced by another.",
+                       textOverload(kString, {kString, kString},
+                                    [](const Texts& texts, Constants parts, const DataType&) {
+                                      return replaceAll(texts, parts[0].get<std::string>(),
+                                                        parts[1].get<std::string>());
+                                    }));
+  registry.addOverload("split_part",
+                       "One of the pieces between separators, or an empty text if there are fewer.",
+                       splitting);
+  registry.addOverload("concat", "The texts, one after another.", joining(false));
+  registry.addOverload("concat_ws",
+                       "The texts that are not null, with the first argument between them.",
+                       joining(true));
+  registry.add("repeat", "The text, so many times over.", [](Texts& out, Text text, int64_t count) {
+    if (!text.empty() && count > INT32_MAX / std::ssize(text))
+      fail("the text would pass 2 GiB; repeat it less often");
+    for (int64_t i = 0; i < count && !text.empty(); ++i) out.append(text);
   });
 }
 
-Column lower(const Column& text) { return inCase("lower", text, false); }
-Column upper(const Column& text) { return inCase("upper", text, true); }
-
-Column trim(const Column& text) {
-  return partOf(callName("trim", {text}), text,
-                [](Text value, bool) { return withoutLeading(withoutTrailing(value)); });
-}
-Column ltrim(const Column& text) {
-  return partOf(callName("ltrim", {text}), text,
-                [](Text value, bool) { return withoutLeading(value); });
-}
-Column rtrim(const Column& text) {
-  return partOf(callName("rtrim", {text}), text,
-                [](Text value, bool) { return withoutTrailing(value); });
-}
-
-Column substring(const Column& text, int64_t position, int64_t count) {
-  return partOf(
-      callName("substring", {text, lit(position), lit(count)}), text,
-      [=](Text value, bool ascii) { return charactersOf(value, ascii, position, count); });
-}
-
-Column replace(const Column& text, const std::string& from, const std::string& to) {
-  return textFunction(callName("replace", {text}), DataType::kString, text,
-                      [from, to](const Texts& texts) { return replaceAll(texts, from, to); });
-}
-
-Column splitPart(const Column& text, const std::string& separator, int64_t index) {
-  if (index == 0) fail("splitPart: the index is 0; count from 1, or from -1 at the end");
-  return partOf(callName("split_part", {text}), text,
-                [separator, index](Text value, bool) { return pieceOf(value, separator, index); });
-}
-
-Column concat(const std::vector<Column>& columns) {
-  return joined("concat", std::nullopt, columns);
-}
-Column concatWs(const std::string& separator, const std::vector<Column>& columns) {
-  return joined("concat_ws", separator, columns);
-}
-
-}  // namespace functions
-}  // namespace iskra
+}  // namespace iskra::expr

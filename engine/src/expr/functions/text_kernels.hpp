@@ -1,10 +1,9 @@
 #pragma once
 
-#include "frame/kernels.hpp"
-#include "iskra/detail/base/simd.hpp"
+#include "expr/functions/kernels.hpp"
 
-/// Functions of one text column work on all its texts at once, and on a dictionary only once.
-namespace iskra::detail {
+/// Kernels that work on all of a column's texts at once.
+namespace iskra::expr {
 
 inline bool isAscii(const Texts& texts) {
   return simd::fold(texts.bytes(), std::uint8_t{0},
@@ -30,9 +29,13 @@ void forEachMatch(const Texts& texts, std::string_view part, const Use& use) {
   }
 }
 
-/// `compute(texts)` gives a column with a value for each text.
-Column textFunction(const std::string& name, DataType type, const Column& text,
-                    std::function<ColumnPtr(const Texts&)> compute);
+/// Gives a column with a value for each text. `constants` are the other arguments.
+using TextKernel = std::function<ColumnPtr(const Texts& texts, const std::vector<Value>& constants,
+                                           const DataType& result)>;
+
+/// A function of one text and some further `parameters`, none of which can make it fail. Where they
+/// are not constants, `kernel` gets one text at a time. A `result` of `kInt32` is a small integer.
+Overload textOverload(DataType::Kind result, std::vector<DataType> parameters, TextKernel kernel);
 
 /// A text column of what `write(text, out)` appends.
 template <typename Write>
@@ -49,11 +52,11 @@ ColumnPtr mapTexts(const Texts& texts, const Write& write) {
 
 /// A column of `compute(text)`.
 template <typename Compute>
-ColumnPtr measureTexts(const Texts& texts, DataType type, const Compute& compute) {
+ColumnPtr measureTexts(const Texts& texts, const DataType& type, const Compute& compute) {
   Buffer<std::int64_t> values;
   values.generate(texts.size(),
                   [&](std::size_t i) { return static_cast<std::int64_t>(compute(texts[i])); });
-  return integerColumn(std::move(values), type);
+  return makeColumn(type, std::move(values));
 }
 
-}  // namespace iskra::detail
+}  // namespace iskra::expr
