@@ -1,47 +1,22 @@
-#include "frame/packed_rows.hpp"
+#include "exec/packed_rows.hpp"
 
 #include <numeric>
 
-#include "iskra/frame/masks.hpp"
+#include "column/cell_codec.hpp"
+#include "iskra/detail/column/masks.hpp"
 
 namespace iskra::detail {
 namespace {
 
-using enum DataType;
+bool isEncoded(const DataType& type) {
+  return domainOf(type) == Domain::kNested || domainOf(type) == Domain::kWideDecimal;
+}
+bool isVarying(const DataType& type) { return isEncoded(type) || domainOf(type) == Domain::kText; }
 
 std::uint64_t wordAt(const std::byte* slot) {
   std::uint64_t word = 0;
   std::memcpy(&word, slot, sizeof word);
   return word;
-}
-
-/// Vectors travel as text: the width, then each stored slot and value.
-ColumnPtr vectorsToText(const ColumnData& vectors) {
-  ColumnBuilder texts(kString);
-  BufferWriter out;
-  for (std::size_t row = 0; row < vectors.size; ++row, out.clear()) {
-    out.writeLength(vectors.width);
-    vectors.forEachActive(row, [&](std::size_t slot, double value) {
-      out.writeLength(slot);
-      encode(out, value);
-    });
-    texts.addText(asText(out.view()));
-  }
-  return texts.finish();
-}
-
-ColumnPtr textToVectors(const ColumnData& texts) {
-  ColumnBuilder vectors(kVector);
-  for (std::size_t row = 0; row < texts.size; ++row) {
-    Reader in(asBytes(texts.text(row)));
-    const std::size_t width = in.readLength();
-    while (in.remaining() > 0) {
-      const std::size_t slot = in.readLength();
-      vectors.addSlot(slot, decode<double>(in));
-    }
-    texts.isNull(row) ? vectors.addNull() : vectors.endVector(width);
-  }
-  return vectors.finish();
 }
 
 }  // namespace
@@ -52,7 +27,7 @@ RowFormat::RowFormat(std::vector<DataType> types, bool marked)
       nullBytes_(types_.size() / 8 + 1),
       fixedBytes_(slotOffset(types_.size())) {
   for (std::size_t column = 0; column < types_.size(); ++column) {
-    if (types_[column] == kString || types_[column] == kVector) varying_.push_back(column);
+    if (isVarying(types_[column])) varying_.push_back(column);
   }
 }
 
@@ -63,22 +38,22 @@ Packer::Packer(const RowFormat& format, std::span<const ColumnPtr> columns, std:
   for (std::size_t row = 0; format.marked_ && row < rows; ++row) heads[row * stride] = std::byte{1};
   if (!format.varying_.empty()) sizes_.assign(rows, format.fixedBytes_);
   for (const ColumnPtr& column : columns) {
-    forEachRow(column->nulls, [=, bit = slots_.size() + 1](std::size_t row) {
+    forEachNull(*column, [=, bit = slots_.size() + 1](std::size_t row) {
       heads[row * stride + bit / 8] |= std::byte{1} << (bit % 8);
     });
-    const void* slots = column->type == kDouble ? static_cast<const void*>(column->doubles.data())
-                                                : column->integers.data();
-    if (column->type == kBoolean)
-      slots = ownSlots_.emplace_back(withWords(*column).integers).data();
-    if (column->type == kString || column->type == kVector) {
+    const void* slots = nullptr;
+    if (isVarying(column->type)) {
       const TextReader texts = texts_.emplace_back(
-          column->type == kVector ? *vectorsAsTexts_.emplace_back(vectorsToText(*column))
-                                  : *column);
-      Buffer<std::int64_t>& lengths = ownSlots_.emplace_back();
+          isEncoded(column->type) ? *encoded_.emplace_back(encodeCells(*column)) : *column);
+      Buffer<std::int64_t>& lengths = lengths_.emplace_back();
       lengths.generate(rows, [texts](std::size_t row) { return std::ssize(texts[row]); });
       for (std::size_t row = 0; row < rows; ++row)
         sizes_[row] += static_cast<std::size_t>(lengths[row]);
       slots = lengths.data();
+    } else if (isFloating(column->type)) {
+      slots = reals_.emplace_back(*column).data();
+    } else {
+      slots = integers_.emplace_back(*column).data();
     }
     slots_.push_back(static_cast<const std::byte*>(slots));
   }
@@ -152,23 +127,23 @@ Buffer<ByteView> Packer::pack(Bytes& bytes) const {
 
 Unpacker::Unpacker(const RowFormat& format, std::size_t expected)
     : format_(format),
-      expected_(std::min({expected, kFrameBatchRows, kMostBytes / format.fixedBytes_ + 1})),
+      expected_(std::min({expected, kFrameBatchRows, kFrameBatchBytes / format.fixedBytes_ + 1})),
       columns_(format.types_.size()),
       texts_(format.varying_.size()) {}
 
-/// All but the texts and vectors, a column at a time.
+/// All but the texts, a column at a time.
 template <typename RowAt>
 void Unpacker::append(std::size_t count, RowAt rowAt) {
   std::byte anyNulls{};
   for (std::size_t index = 0; index < columns_.size(); ++index) {
-    ColumnData& column = columns_[index];
+    Values& column = columns_[index];
     const std::size_t bit = index + 1;
     if (index == 0 || bit % 8 == 0) {
       anyNulls = {};
       for (std::size_t row = 0; row < count; ++row) anyNulls |= rowAt(row)[bit / 8];
     }
     if (std::to_integer<int>(anyNulls >> (bit % 8)) % 2 != 0) {
-      if (!column.hasNulls()) column.nulls.assign(kFrameBatchRows / 64, 0);
+      if (column.nulls.empty()) column.nulls.assign(kFrameBatchRows / 64, 0);
       for (std::size_t row = 0, at = size_; row < count;) {
         std::uint64_t bits = 0;
         std::uint64_t& word = column.nulls[at / 64];
@@ -184,8 +159,8 @@ void Unpacker::append(std::size_t count, RowAt rowAt) {
         return std::bit_cast<T>(wordAt(rowAt(row) + offset));
       });
     };
-    if (const DataType type = format_.types_[index]; type != kString && type != kVector)
-      type == kDouble ? appendTo(column.doubles) : appendTo(column.integers);
+    if (const DataType& type = format_.types_[index]; !isVarying(type))
+      isFloating(type) ? appendTo(column.reals) : appendTo(column.integers);
   }
   size_ += count;
 }
@@ -198,7 +173,8 @@ void Unpacker::appendTexts(std::span<const ByteView> rows, const std::byte* limi
     std::size_t bytes = 0;
     for (const ByteView row : rows) bytes += wordAt(row.data() + offset);
     if (texts_[i].size() == 0)
-      texts_[i].reserve(expected_, std::min(kMostBytes, (bytes / rows.size() + 2) * expected_));
+      texts_[i].reserve(expected_,
+                        std::min(kFrameBatchBytes, (bytes / rows.size() + 2) * expected_));
     for (std::size_t row = 0; row < rows.size(); ++row) {
       const std::size_t length = wordAt(rows[row].data() + offset);
       const std::string_view all = asText(rows[row]);
@@ -211,7 +187,8 @@ void Unpacker::appendTexts(std::span<const ByteView> rows, const std::byte* limi
 void Unpacker::add(ByteView& bytes) {
   const std::byte* const first = bytes.data();
   const std::size_t fixed = format_.fixedBytes_;
-  const std::size_t mostBytes = std::min(bytes.size(), kMostBytes - std::min(bytes_, kMostBytes));
+  const std::size_t mostBytes =
+      std::min(bytes.size(), kFrameBatchBytes - std::min(bytes_, kFrameBatchBytes));
   const std::size_t mostRows = kFrameBatchRows - size_;
   std::size_t size = 0;
   std::size_t count = 0;
@@ -242,7 +219,7 @@ void Unpacker::add(ByteView& bytes) {
 std::size_t Unpacker::add(std::span<const ByteView> rows) {
   const std::size_t most = std::min(rows.size(), kFrameBatchRows - size_);
   std::size_t count = 0;
-  for (; count < most && bytes_ < kMostBytes; ++count) bytes_ += rows[count].size();
+  for (; count < most && bytes_ < kFrameBatchBytes; ++count) bytes_ += rows[count].size();
   append(count, [rows](std::size_t row) { return rows[row].data(); });
   appendTexts(rows.first(count), nullptr);
   return count;
@@ -252,17 +229,23 @@ RecordBatch Unpacker::finish() {
   RecordBatch batch{std::exchange(size_, 0)};
   bytes_ = 0;
   auto texts = texts_.begin();
-  for (const DataType type : format_.types_) {
-    ColumnData column = std::exchange(columns_[batch.columns.size()], {});
-    std::tie(column.type, column.size) = std::pair(type, batch.rows);
-    if (column.hasNulls()) column.nulls.truncate((batch.rows + 63) / 64);
-    column.integers.shrink();
-    column.doubles.shrink();
-    if (type == kString || type == kVector) {
+  for (const DataType& type : format_.types_) {
+    auto [nulls, integers, reals] = std::exchange(columns_[batch.columns.size()], {});
+    if (!nulls.empty()) nulls.truncate((batch.rows + 63) / 64);
+    Mask validity = nulls.empty() ? Mask() : allRows(batch.rows) - nulls;
+    if (isVarying(type)) {
       texts->shrink();
-      column.texts = std::make_shared<const Texts>(std::exchange(*texts++, {}));
+      Texts own = std::exchange(*texts++, {});
+      batch.columns.push_back(isEncoded(type)
+                                  ? decodeCells(own, type)
+                                  : textColumn(std::move(own), std::move(validity), type));
+      continue;
     }
-    batch.columns.push_back(type == kVector ? textToVectors(column) : share(std::move(column)));
+    integers.shrink();
+    reals.shrink();
+    batch.columns.push_back(isFloating(type)
+                                ? makeColumn(type, std::move(reals), std::move(validity))
+                                : makeColumn(type, std::move(integers), std::move(validity)));
   }
   return batch;
 }

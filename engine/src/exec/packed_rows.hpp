@@ -1,6 +1,10 @@
 #pragma once
 
-#include "frame/text_reader.hpp"
+#include <deque>
+
+#include "column/text_reader.hpp"
+#include "iskra/column/record_batch.hpp"
+#include "iskra/detail/column/widened.hpp"
 #include "iskra/detail/rdd/hash_shuffle.hpp"
 
 /// Columns as rows of bytes, which is how they go through the shuffle.
@@ -8,9 +12,12 @@ namespace iskra::detail {
 
 /// Fewer than an RDD has, since each costs a table and a set of columns.
 inline constexpr std::size_t kFrameBucketsPerSource = 2;
+/// What a row counts for when buckets are split, so that their order does not depend on its
+/// columns.
+inline constexpr std::size_t kNominalRowBytes = 32;
 
 /// A packed row is a mark, a null bit for each column, then eight bytes for each (its value, or the
-/// length of its text or vector), then the texts and vectors.
+/// length of its text), then the texts. A nested value or a wide decimal is encoded as a text.
 class RowFormat {
  public:
   /// Rows of two formats can share a bucket if one of them is `marked`.
@@ -27,7 +34,7 @@ class RowFormat {
   std::size_t slotOffset(std::size_t column) const { return nullBytes_ + 8 * column; }
 
   std::vector<DataType> types_;
-  /// The columns of texts and vectors.
+  /// The columns that are texts.
   std::vector<std::size_t> varying_;
   bool marked_;
   std::size_t nullBytes_;
@@ -55,8 +62,10 @@ class Packer {
   Bytes heads_;
   /// For each column, its eight bytes a row.
   std::vector<const std::byte*> slots_;
-  std::vector<Buffer<std::int64_t>> ownSlots_;
-  std::vector<ColumnPtr> vectorsAsTexts_;
+  std::deque<Widened<std::int64_t>> integers_;
+  std::deque<Widened<double>> reals_;
+  std::vector<Buffer<std::int64_t>> lengths_;
+  std::vector<ColumnPtr> encoded_;
   std::vector<TextReader> texts_;
   Buffer<std::size_t> sizes_;
 };
@@ -73,11 +82,15 @@ class Unpacker {
   std::size_t add(std::span<const ByteView> rows);
 
   std::size_t size() const { return size_; }
-  bool full() const { return size_ >= kFrameBatchRows || bytes_ >= kMostBytes; }
+  bool full() const { return size_ >= kFrameBatchRows || bytes_ >= kFrameBatchBytes; }
   RecordBatch finish();
 
  private:
-  static constexpr std::size_t kMostBytes = std::size_t{2} << 20;
+  struct Values {
+    Mask nulls;
+    Buffer<std::int64_t> integers;
+    Buffer<double> reals;
+  };
 
   template <typename RowAt>
   void append(std::size_t count, RowAt rowAt);
@@ -87,7 +100,7 @@ class Unpacker {
   std::size_t expected_;
   std::size_t size_ = 0;
   std::size_t bytes_ = 0;
-  std::vector<ColumnData> columns_;
+  std::vector<Values> columns_;
   std::vector<Texts> texts_;
   Buffer<ByteView> views_;
 };

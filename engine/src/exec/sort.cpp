@@ -1,7 +1,8 @@
-#include "frame/kernels.hpp"
-#include "frame/packed_rows.hpp"
-#include "frame/plans.hpp"
-#include "frame/sort_keys.hpp"
+#include "column/keys/sort_keys.hpp"
+#include "exec/executor.hpp"
+#include "exec/packed_rows.hpp"
+#include "iskra/detail/base/simd.hpp"
+#include "iskra/detail/column/masks.hpp"
 
 // Rows are packed, given a key that orders as their columns do, and sorted as an RDD's elements.
 namespace iskra {
@@ -37,22 +38,19 @@ struct Codec<KeyedRow<Key>> {
   static std::string name() { return "row"; }
 };
 
+namespace exec {
 namespace {
 using namespace detail;
-using enum DataType;
 using Columns = std::vector<ColumnPtr>;
 using Words = Buffer<std::uint64_t>;
 
 struct Ordering {
-  std::vector<Bound> keys;
+  /// Among the input's columns.
+  Positions keys;
+  std::vector<DataType> types;
   std::vector<bool> descending;
 
-  Columns keysOf(const RecordBatch& batch) const {
-    Columns columns(keys.size());
-    std::ranges::transform(keys, columns.begin(),
-                           [&](const Bound& key) { return key.evaluate(batch); });
-    return columns;
-  }
+  Columns keysOf(const RecordBatch& batch) const { return batch.pick(keys).columns; }
 };
 
 /// What a key column's words span.
@@ -76,10 +74,7 @@ struct Range {
 /// Collective: the keys' ranges, if all keys together fit in one word.
 std::optional<std::vector<Range>> rangesWithinWord(const Rdd<Columns>& keys,
                                                    const Ordering& ordering) {
-  if (std::ranges::any_of(ordering.keys, [](const Bound& key) {
-        return key.type == kString || key.type == kVector;
-      }))
-    return std::nullopt;
+  if (!std::ranges::all_of(ordering.types, wordsAreExact)) return std::nullopt;
   const auto measure = [&](Stream<Columns> batches) {
     std::vector<Range> ranges(ordering.keys.size());
     for (const Columns& columns : batches) {
@@ -109,7 +104,7 @@ Words packKeys(const Columns& keys, const std::vector<Range>& ranges,
   for (std::size_t i = 0; i < keys.size(); ++i) {
     Words words = orderedWords(*keys[i]);
     const std::uint64_t origin = ranges[i].least - (ranges[i].hasNulls ? 1 : 0);
-    forEachRow(keys[i]->nulls, [&](std::size_t row) { words[row] = origin; });
+    forEachNull(*keys[i], [&](std::size_t row) { words[row] = origin; });
     simd::fill(packed.data(), packed.size(),
                [before = packed.data(), own = words.data(),
                 places = static_cast<std::uint64_t>(ranges[i].places()), origin,
@@ -120,21 +115,17 @@ Words packKeys(const Columns& keys, const std::vector<Range>& ranges,
   return packed;
 }
 
-/// Sorts by `makeKeys(key columns)[row]`, and carries the needed columns.
+/// Sorts by `makeKeys(key columns)[row]`, and carries the columns at some positions.
 template <typename Key, typename MakeKeys>
 class RowSort {
  public:
   using Row = KeyedRow<Key>;
 
-  RowSort(Ordering ordering, MakeKeys makeKeys, const Schema& schema,
-          const DataFrame::Needed& needed)
-      : ordering_(std::move(ordering)), makeKeys_(std::move(makeKeys)), width_(schema.size()) {
-    std::vector<DataType> types;
-    for (std::size_t index = 0; index < width_; ++index) {
-      if (needed[index]) types.push_back(schema[carried_.emplace_back(index)].type);
-    }
-    format_ = RowFormat(std::move(types));
-  }
+  RowSort(Ordering ordering, MakeKeys makeKeys, Positions carried, std::vector<DataType> types)
+      : ordering_(std::move(ordering)),
+        makeKeys_(std::move(makeKeys)),
+        carried_(std::move(carried)),
+        format_(std::move(types)) {}
 
   static Rdd<RecordBatch> apply(std::shared_ptr<const RowSort> self,
                                 const Rdd<RecordBatch>& batches, const Rdd<Columns>& keys) {
@@ -193,17 +184,14 @@ class RowSort {
   Stream<RecordBatch> unpack(Stream<Row> rows) const {
     Unpacker unpacker(format_);
     Buffer<ByteView> views;
-    RecordBatch batch{0, Columns(width_)};
+    RecordBatch batch;
     const auto addSome = [&](Batch<Row> some) {
       views.clear();
       views.generate(some.size(), [some](std::size_t i) { return some[i].bytes; });
       return some.slice(unpacker.add(views), some.size());
     };
     const auto finish = [&] {
-      RecordBatch unpacked = unpacker.finish();
-      batch.rows = unpacked.rows;
-      for (std::size_t i = 0; i < carried_.size(); ++i)
-        batch.columns[carried_[i]] = std::move(unpacked.columns[i]);
+      batch = unpacker.finish();
       return Batch<RecordBatch>({&batch, 1});
     };
     while (Batch<Row> some = rows.next()) {
@@ -217,9 +205,8 @@ class RowSort {
 
   Ordering ordering_;
   MakeKeys makeKeys_;
-  std::size_t width_;
-  std::vector<std::size_t> carried_;
-  RowFormat format_{{}};
+  Positions carried_;
+  RowFormat format_;
 };
 
 /// Collective. A rank stops looking at its first keys that are out of order.
@@ -246,19 +233,18 @@ bool areInOrder(const Rdd<Columns>& keys, const MakeKeys& makeKeys) {
   return keys.reducePartitions("sample keys", inspect, append).sorted;
 }
 
-/// Collective.
-Rdd<RecordBatch> sortBatches(const DataFrame& data, const Ordering& ordering,
-                             const DataFrame::Needed& needed) {
+/// Collective. `input` is cheap to read.
+Rdd<RecordBatch> sortBatches(const Relation& input, const Ordering& ordering,
+                             const Exprs& outputs) {
   const auto keys =
-      batchesFor(data, ordering.keys)
-          .map([ordering](const RecordBatch& batch) { return ordering.keysOf(batch); })
-          .cache();
+      input.batches.map([ordering](const RecordBatch& batch) { return ordering.keysOf(batch); });
   const auto sortBy = [&]<typename Key, typename MakeKeys>(Key, MakeKeys makeKeys) {
-    Rdd<RecordBatch> batches = batchesFor(data, ordering.keys, needed);
-    if (areInOrder<Key>(keys, makeKeys)) return batches;
+    const Relation unsorted = input.only(outputs);
+    if (areInOrder<Key>(keys, makeKeys)) return unsorted.batches;
     using Sort = RowSort<Key, MakeKeys>;
-    return Sort::apply(std::make_shared<Sort>(ordering, makeKeys, data.schema(), needed), batches,
-                       keys);
+    return Sort::apply(
+        std::make_shared<Sort>(ordering, makeKeys, input.positionsOf(outputs), unsorted.types()),
+        input.batches, keys);
   };
   const auto ranges = rangesWithinWord(keys, ordering);
   const std::vector<bool>& descending = ordering.descending;
@@ -273,74 +259,113 @@ Rdd<RecordBatch> sortBatches(const DataFrame& data, const Ordering& ordering,
 /// Words that ascend with the first key, in its direction.
 Words leadingWords(const Ordering& ordering, const ColumnData& key) {
   Words words = orderedWords(key);
-  forEachRow(key.nulls, [&](std::size_t row) { words[row] = 0; });
+  forEachNull(key, [&](std::size_t row) { words[row] = 0; });
   if (ordering.descending[0])
     simd::fill(words.data(), words.size(),
                [all = words.data()](std::size_t row) { return ~all[row]; });
   return words;
 }
 
-Stream<std::uint64_t> allLeadingWords(Stream<RecordBatch> batches, const Ordering& ordering) {
-  for (const RecordBatch& batch : batches) {
-    const Words words = leadingWords(ordering, *ordering.keys[0].evaluate(batch));
-    co_yield Batch<std::uint64_t>(words);
+/// The least `count` of the words that it is shown. No later one can be above its `bound`.
+class LeastWords {
+ public:
+  explicit LeastWords(std::int64_t count) : count_(static_cast<std::size_t>(count)) {}
+
+  std::uint64_t bound() const { return bound_; }
+  const Words& words() const { return words_; }
+
+  void add(std::span<const std::uint64_t> words) {
+    for (const std::uint64_t word : words) {
+      if (word < bound_ || words_.size() < count_) words_.emplace(word);
+    }
+    if (words_.size() >= 2 * count_) settle();
   }
-}
 
-/// Collective: the rows that may be among the first `count`.
-DataFrame contenders(const DataFrame& data, const Ordering& ordering, std::int64_t count) {
-  std::vector<std::uint64_t> best;
-  data.context().job().lookAhead([&] {
-    best = batchesFor(data, {ordering.keys[0]})
-               .mapStream("keys", {},
-                          [&](Stream<RecordBatch> batches, Place) {
-                            return allLeadingWords(std::move(batches), ordering);
-                          })
-               .takeOrdered(count);
-    return false;
-  });
-  const auto kernel = [ordering, bar = best.empty() ? 0 : best.back()](
-                          std::span<const ColumnPtr> in, const RecordBatch& batch) {
-    const Words words = leadingWords(ordering, *in[0]);
-    return booleanColumn(rowsWhere(batch.rows, [all = words.data(),
-                                                bar](std::size_t row) { return all[row] <= bar; }),
-                         batch.rows);
+  void settle() {
+    if (words_.size() < count_) return;
+    std::nth_element(words_.begin(), &words_[count_ - 1], words_.end());
+    words_.truncate(count_);
+    bound_ = words_.back();
+  }
+
+ private:
+  std::size_t count_;
+  Words words_;
+  std::uint64_t bound_ = ~std::uint64_t{0};
+};
+
+/// Collective: the rows that may be among the first `count`, going by their first key. Each rank
+/// keeps those within its own bound so far, and the bound of all then decides.
+Relation topCandidates(Relation input, const Ordering& ordering, std::int64_t count) {
+  const auto least = std::make_shared<LeastWords>(count);
+  const auto within = [&](bool learns) {
+    input.batches = mapBatches(input.batches, "orderBy", [=](const RecordBatch& batch) {
+      const Words words = leadingWords(ordering, batch[ordering.keys[0]]);
+      const auto isWithin = [&] {
+        return rowsWhere(batch.rows, [all = words.data(), bound = least->bound()](std::size_t row) {
+          return all[row] <= bound;
+        });
+      };
+      if (!anyRow(isWithin())) return RecordBatch();
+      if (learns) least->add(words);
+      return batch.gather(rowsOf(isWithin()));
+    });
+    input.isCheap = false;
   };
-  return data.filter({"among the first", [bound = applyKernel(kBoolean, {ordering.keys[0]},
-                                                              kernel)](Scope&) { return bound; }});
+  within(true);
+  input.materialize();
+  least->settle();
+  Node& node = *input.batches.node();
+  const Words all = node.job().mergeOverRanks(node.call("orderBy"), least->words(),
+                                              [count](Words& own, const Words& more) {
+                                                LeastWords both(count);
+                                                own.append(more);
+                                                both.add(own);
+                                                both.settle();
+                                                own = both.words();
+                                              });
+  *least = LeastWords(count);
+  least->add(all);
+  least->settle();
+  within(false);
+  return input;
 }
 
-/// A frame whose batches `build(needed)` gives, which is collective and so runs only in an action.
-DataFrame deferred(const DataFrame& data, const Ordering& ordering,
-                   std::function<Rdd<RecordBatch>(const DataFrame::Needed&)> build) {
-  return {data.context(), data.schema(), remembered([=](const DataFrame::Needed& needed) {
-            return Rdd<RecordBatch>(std::make_shared<Node>(
-                std::vector{batchesFor(data, ordering.keys, needed).node()}, "orderBy", [=](Node&) {
-                  const NodePtr built = build(needed).node();
-                  return Plan{built->plan().layout,
-                              [built](int partition) { return built->read(partition); }};
-                }));
-          })};
+/// Collective: all batches as one partition, in order.
+Rdd<RecordBatch> inOnePartition(const Rdd<RecordBatch>& batches) {
+  const auto planner = [](Node& stage) {
+    const LayoutPtr layout = Layout::even(stage.job(), 1);
+    const BucketsPtr all =
+        shuffle(stage, stage.parent(), *layout, 1, [](int, AnyStream some, Scatter& scatter) {
+          for (const RecordBatch& batch : Stream<RecordBatch>(std::move(some))) {
+            const RecordBatch bare{batch.rows, batch.columns};
+            scatter.add<RecordBatch>({&bare, 1}, [](std::size_t) { return 0; });
+          }
+        });
+    return Plan{.layout = layout,
+                .read = [all](int) { return (*all)[0].read<RecordBatch>(); },
+                .ownsRows = true};
+  };
+  return mergeSmallBatches(
+      Rdd<RecordBatch>(std::make_shared<Node>(std::vector{batches.node()}, "orderBy", planner)));
 }
 
 }  // namespace
 
-DataFrame DataFrame::orderBy(const std::vector<Column>& keys) const {
-  if (keys.empty()) fail("orderBy needs at least one column");
-  Scope scope(schema());
-  Ordering ordering;
-  for (const Column& key : keys) {
-    ordering.keys.push_back(key.bind(scope));
-    ordering.descending.push_back(!key.ascending());
+Relation sort(Executor& executor, const PlanPtr& plan, const KeyFilters& filters) {
+  const plan::Sort& order = *plan->as<plan::Sort>();
+  Relation input = executor.run(plan->inputs[0], order.top ? KeyFilters() : filters);
+  const Ordering ordering{input.positionsOf(order.keys), input.only(order.keys).types(),
+                          order.descending};
+  if (order.top) input = topCandidates(std::move(input), ordering, *order.top);
+  // For a few rows, many partitions would cost more than the sort.
+  constexpr std::int64_t kFewRows = 1 << 15;
+  if (input.materialize() <= kFewRows && executor.takesShortCuts()) {
+    input = {inOnePartition(input.batches), input.columns};
+    input.materialize();
   }
-  const DataFrame data = *this;
-  return deferred(data, ordering,
-                  [=](const Needed& needed) { return sortBatches(data, ordering, needed); })
-      .withShortCut([=](std::int64_t count) {
-        return deferred(data, ordering, [=](const Needed& needed) {
-          return sortBatches(contenders(data, ordering, count), ordering, needed);
-        });
-      });
+  return {sortBatches(input, ordering, plan->outputs), plan->outputs};
 }
 
+}  // namespace exec
 }  // namespace iskra

@@ -13,12 +13,7 @@ class HashShuffle {
         partitions_(static_cast<std::size_t>(layout.size())),
         perPartition_(bucketsPerPartition(stage, layout.size(), inputs_[0].bucketsPerSource)),
         shuffled_(inputs_.size()) {
-    const auto first = static_cast<std::size_t>(
-        std::ranges::find_if(inputs_,
-                             [](const HashInput& input) { return input.beforeOthers != nullptr; }) -
-        inputs_.begin());
-    for (std::size_t turn = 0; turn < inputs_.size(); ++turn) {
-      const std::size_t i = (first + turn) % inputs_.size();
+    for (std::size_t i = 0; i < inputs_.size(); ++i) {
       Node& source = stage.parent(i);
       if (source.plan().hashPartitioned && source.layout().size() == layout.size()) continue;
       const std::unique_ptr<Feeder> feeder = inputs_[i].feeder();
@@ -31,10 +26,10 @@ class HashShuffle {
                                    sources.owner(partition + 1) != sources.owner(partition))
                                  feeder->flush(router, scatter);
                              });
-      if (inputs_[i].beforeOthers) inputs_[i].beforeOthers();
       if (!feeder->unmergedBytes) continue;
       stage.job().comm().sumInPlace(stage.call("exchange"), {&*feeder->unmergedBytes, 1});
-      evenBytes_ = static_cast<std::size_t>(*feeder->unmergedBytes) / router.count;
+      evenBytes_ = std::max(evenBytes_.value_or(0),
+                            static_cast<std::size_t>(*feeder->unmergedBytes) / router.count);
     }
   }
 

@@ -65,6 +65,7 @@ struct Job::Monitor {
 Job::Job(Communicator comm, const Settings& settings)
     : comm_(std::move(comm)),
       store_(budgetFor(settings, comm_), scratchFor(settings)),
+      optimizes_(settings.optimize),
       monitor_(std::make_unique<Monitor>()),
       recovery_(std::make_unique<Recovery>(*this, settings)) {
   hosts_ = std::make_unique<Hosts>(*this);

@@ -49,7 +49,8 @@ Settings Settings::fromEnvironment(Communicator& comm) {
           .checkpoints = variable("ISKRA_CHECKPOINTS"),
           .checkpointInterval =
               interval.empty() ? std::nullopt : std::optional(parseInterval(interval)),
-          .run = variable("ISKRA_RUN")};
+          .run = variable("ISKRA_RUN"),
+          .optimize = variable("ISKRA_OPTIMIZE") != "0"};
 }
 
 }  // namespace iskra

@@ -8,7 +8,7 @@
 
 namespace iskra {
 
-/// How a job uses its machines. No setting changes a result.
+/// How a job uses its machines. No setting changes a value.
 struct Settings {
   /// The memory budget of each rank, in bytes; 0 means a share of its machine. ISKRA_MEMORY.
   std::size_t memory = 0;
@@ -23,6 +23,9 @@ struct Settings {
   std::optional<double> checkpointInterval{};
   /// The name that `iskra run` gives all its attempts at a job. ISKRA_RUN.
   std::string run{};
+  /// Whether DataFrames use their rules and short cuts. ISKRA_OPTIMIZE=0 turns them off, to tell
+  /// whether one is at fault. Only the order of rows that were not sorted can change.
+  bool optimize = true;
 
   /// Collective: rank 0's environment decides for all.
   static Settings fromEnvironment(Communicator& comm);

@@ -1,155 +1,274 @@
-#include "frame/join_index.hpp"
+#include "exec/join/join_table.hpp"
 
-#include "iskra/detail/base/vectorized.hpp"
-#include "iskra/frame/masks.hpp"
+#include "iskra/detail/column/masks.hpp"
 
-namespace iskra::detail {
+namespace iskra::exec {
 namespace {
+using namespace detail;
+using std::uint32_t;
 
-std::vector<DataType> keyTypesOf(const JoinSide& side) {
-  std::vector<DataType> types(side.keys.size());
-  std::ranges::transform(side.keys, types.begin(),
-                         [&](std::size_t key) { return side.types[key]; });
-  return types;
+std::array<Positions, 2> bySide(const std::vector<JoinRule::Slot>& slots) {
+  std::array<Positions, 2> positions;
+  for (const auto& [side, position] : slots) positions.at(side).push_back(position);
+  return positions;
+}
+
+std::vector<DataType> typesAt(const std::vector<DataType>& types, const Positions& positions) {
+  std::vector<DataType> picked;
+  for (const std::size_t position : positions) picked.push_back(types[position]);
+  return picked;
 }
 
 }  // namespace
 
-std::vector<ColumnPtr> JoinSide::keysOf(const RecordBatch& batch) const {
-  std::vector<ColumnPtr> columns(keys.size());
-  std::ranges::transform(keys, columns.begin(),
-                         [&](std::size_t key) { return batch.columns[key]; });
-  return columns;
-}
+/// Goes through the pairs that match for one batch, some at a time, since one row can have
+/// millions.
+class JoinTable::Matcher {
+ public:
+  Matcher(const JoinTable& table, const RecordBatch& batch, Mask* marks)
+      : table_(table),
+        batch_(batch),
+        found_(table.index_->find(batch)),
+        marks_(marks),
+        most_(table.pairsPerBatch(table.tested_, batch, !isUnique())) {
+    if (table.rule_.onlyFilters || table.rule_.keepsUnmatched.at(1 - table.side_))
+      matched_ = noRows(batch.rows);
+  }
 
-JoinIndex::JoinIndex(const JoinRule& rule, std::size_t side)
+  /// No row of the batch has several candidates.
+  bool isUnique() const { return found_.end.empty(); }
+  bool isDone() const { return next_ == found_.rows.size(); }
+  /// The rows of the batch before this have had all their pairs.
+  uint32_t settled() const {
+    return isDone() ? static_cast<uint32_t>(batch_.rows) : found_.rows[next_];
+  }
+  /// Of the batch. It is kept only if the join needs it.
+  const Mask& matched() const { return matched_; }
+
+  Pairs next() {
+    Pairs pairs = candidates();
+    if (const auto& conditions = table_.residual_.conditions; conditions && !pairs.ours.empty()) {
+      const RecordBatch tested = table_.assemble(table_.tested_, &batch_, pairs.theirs, pairs.ours);
+      const Buffer<uint32_t> kept = rowsOf(conditions->select(tested, allRows(tested.rows)));
+      for (Buffer<uint32_t>* rows : {&pairs.theirs, &pairs.ours}) {
+        for (std::size_t i = 0; kept.size() < rows->size() && i < kept.size(); ++i)
+          (*rows)[i] = (*rows)[kept[i]];
+        rows->truncate(kept.size());
+      }
+    }
+    for (std::size_t i = 0; !matched_.empty() && i < pairs.theirs.size(); ++i)
+      addRow(matched_, pairs.theirs[i]);
+    for (std::size_t i = 0; marks_ != nullptr && i < pairs.ours.size(); ++i)
+      addRow(*marks_, pairs.ours[i]);
+    return pairs;
+  }
+
+  /// For when only `matched` and the marks are wanted, and no pairs.
+  void finish() {
+    while (table_.residual_.conditions && !isDone()) {
+      next();
+      // One match is enough.
+      if (marks_ == nullptr && !isDone() && hasRow(matched_, found_.rows[next_])) ++next_;
+    }
+    for (; !isDone(); ++next_) {
+      if (!matched_.empty()) addRow(matched_, found_.rows[next_]);
+      // The rows of one key are marked together.
+      if (marks_ == nullptr || hasRow(*marks_, rowAt(found_.first[next_]))) continue;
+      for (uint32_t at = found_.first[next_]; at < endOf(next_); ++at) addRow(*marks_, rowAt(at));
+    }
+  }
+
+ private:
+  uint32_t endOf(std::size_t i) const {
+    return found_.end.empty() ? found_.first[i] + 1 : found_.end[i];
+  }
+  uint32_t rowAt(uint32_t position) const {
+    return table_.index_->order().empty() ? position : table_.index_->order()[position];
+  }
+
+  Pairs candidates() {
+    Pairs pairs;
+    if (found_.end.empty()) {
+      const std::size_t count = std::min(most_, found_.rows.size() - next_);
+      pairs.theirs.append(RowNumbers(found_.rows).subspan(next_, count));
+      pairs.ours.append(RowNumbers(found_.first).subspan(next_, count));
+      next_ += count;
+    } else {
+      pairs = {Buffer<uint32_t>(most_), Buffer<uint32_t>(most_)};
+      std::size_t count = 0;
+      while (!isDone() && count < most_) {
+        uint32_t& first = found_.first[next_];
+        const std::size_t taken = std::min<std::size_t>(found_.end[next_] - first, most_ - count);
+        for (const std::size_t end = count + taken; count < end; ++count) {
+          pairs.theirs[count] = found_.rows[next_];
+          pairs.ours[count] = first++;
+        }
+        if (first == found_.end[next_]) ++next_;
+      }
+      pairs.theirs.truncate(count);
+      pairs.ours.truncate(count);
+    }
+    if (const Buffer<uint32_t>& order = table_.index_->order(); !order.empty()) {
+      for (uint32_t& row : pairs.ours) row = order[row];
+    }
+    return pairs;
+  }
+
+  const JoinTable& table_;
+  const RecordBatch& batch_;
+  Candidates found_;
+  Mask* marks_;
+  std::size_t most_;
+  std::size_t next_ = 0;
+  Mask matched_;
+};
+
+JoinTable::Columns::Columns(const std::vector<JoinRule::Slot>& all, const JoinRule& rule,
+                            std::size_t side, Store& store)
+    : slots(all),
+      positions(bySide(all)),
+      rows(typesAt(rule.types.at(side), positions.at(side)), store) {}
+
+JoinTable::JoinTable(const JoinRule& rule, std::size_t side, const JoinSizes& sizes, Store& store)
     : rule_(rule),
       side_(side),
-      own_(rule.sides.at(side)),
-      other_(rule.sides.at(1 - side)),
-      grouper_(keyTypesOf(own_)) {}
+      index_(JoinIndex::make(rule, side, sizes)),
+      residual_(index_->comparesKeys() ? rule.beyondKeys : rule.withKeys),
+      tested_(residual_.columns, rule, side, store),
+      outputs_(rule.outputs, rule, side, store) {}
 
-void JoinIndex::add(const RecordBatch& batch) {
-  const std::vector<ColumnPtr> keys = own_.keysOf(batch);
-  const Buffer<std::uint32_t> groups = grouper_.assign(keys);
-  first_.generate(grouper_.size() - first_.size(), [](std::size_t) { return kNone; });
-  last_.resize(grouper_.size());
-  const Mask usable = presentRows(withNullsOf(DataType::kNull, keys));
-  if (rule_.onlyFilters)
-    return forEachRow(usable, [&](std::size_t row) { first_[groups[row]] = 0; });
-
-  const std::size_t start = next_.size();
-  next_.generate(batch.rows, [](std::size_t) { return kNone; });
-  forEachRow(usable, [&](std::size_t row) {
-    const std::uint32_t group = groups[row];
-    (first_[group] == kNone ? first_[group] : next_[last_[group]]) =
-        static_cast<std::uint32_t>(start + row);
-    last_[group] = static_cast<std::uint32_t>(start + row);
-  });
-  bytes_ += heapBytes(batches_.emplace_back(batch).columns);
+void JoinTable::add(const RecordBatch& batch) {
+  size_ += batch.rows;
+  if (size_ >= UINT32_MAX)
+    fail("both sides of a join have over {} rows for one key, or no key; filter them first",
+         UINT32_MAX - 1);
+  index_->add(batch);
+  for (Columns* columns : {&tested_, &outputs_})
+    columns->rows.add(batch.pick(columns->positions.at(side_)));
 }
 
-void JoinIndex::seal() {
-  rows_ = {next_.size(), std::vector<ColumnPtr>(own_.types.size())};
-  for (std::size_t index = 0; index < own_.types.size(); ++index) {
-    if (!own_.wanted[index]) continue;
-    if (batches_.size() == 1 && !other_.keepsUnmatched) {
-      rows_.columns[index] = batches_[0].columns[index];
-      continue;
-    }
-    ColumnBuilder all(own_.types[index]);
-    for (const RecordBatch& batch : batches_) all.addFrom(batch[index], rowRange(0, batch.rows));
-    if (other_.keepsUnmatched) all.addNull();
-    rows_.columns[index] = all.finish();
+void JoinTable::seal() {
+  if (rule_.keepsUnmatched.at(1 - side_) && !rule_.onlyFilters) {
+    RecordBatch nulls{1};
+    for (const std::size_t position : outputs_.positions.at(side_))
+      nulls.columns.push_back(constantColumn(null, rule_.types.at(side_)[position], 1));
+    outputs_.rows.add(nulls);
   }
-  batches_.clear();
+  tested_.rows.seal();
+  outputs_.rows.seal();
+  index_->seal();
 }
 
-Buffer<std::uint32_t> JoinIndex::firstMatches(const RecordBatch& batch) const {
-  Buffer<std::uint32_t> matches = grouper_.find(other_.keysOf(batch));
-  for (std::size_t row = 0; !first_.empty() && row < matches.size(); ++row) {
-    // Without a branch: kNone has all bits set.
-    const std::uint32_t absent = 0 - std::uint32_t{matches[row] == kNone};
-    matches[row] = first_[matches[row] & ~absent] | absent;
-  }
-  return matches;
+void JoinTable::mark(const RecordBatch& batch, Mask& marks) const {
+  Matcher(*this, batch, &marks).finish();
 }
 
-Stream<RecordBatch> JoinIndex::probe(const RecordBatch& batch, Buffer<bool>& matched) const {
-  Buffer<std::uint32_t> matches = firstMatches(batch);
-  // What a row without a match adds to the result, and what a match does.
-  const std::array<std::size_t, 2> counted{other_.keepsUnmatched,
-                                           !rule_.onlyFilters || !other_.keepsUnmatched};
-  const bool isUnique = rule_.onlyFilters || next_.size() == first_.size();
-  const auto nullRow = static_cast<std::uint32_t>(next_.size());
-  const std::size_t most = std::max(batch.rows, kFrameBatchRows);
-  Buffer<std::uint32_t> otherRows(most);
-  Buffer<std::uint32_t> ownRows(most);
-  // One row can have more matches than fit in a batch.
-  const auto pairUp = [&](std::uint32_t& next) {
+Stream<RecordBatch> JoinTable::probe(const RecordBatch& batch, Mask* marks) const {
+  Matcher matcher(*this, batch, marks);
+  const bool keepsUnmatched = rule_.keepsUnmatched.at(1 - side_);
+  // A row without a match gets its place among the pairs, so that the order is not the batches'.
+  const auto padded = [&](const Pairs& pairs, uint32_t first, uint32_t end) {
+    const std::size_t room = pairs.ours.size() + end - first;
+    Pairs all{Buffer<uint32_t>(room), Buffer<uint32_t>(room)};
     std::size_t count = 0;
-    std::uint32_t row = next;
-    for (; isUnique && row < batch.rows; ++row) {
-      const std::uint32_t match = matches[row];
-      otherRows[count] = row;
-      ownRows[count] = std::min(match, nullRow);
-      count += counted[match != kNone ? 1 : 0];
+    std::size_t done = 0;
+    const auto copyBefore = [&](std::size_t row) {
+      for (; done < pairs.ours.size() && pairs.theirs[done] < row; ++done, ++count) {
+        all.theirs[count] = pairs.theirs[done];
+        all.ours[count] = pairs.ours[done];
+      }
+    };
+    const Buffer<uint32_t> unmatched = rowsOf(allRows(batch.rows) - matcher.matched());
+    const RowNumbers due(std::ranges::lower_bound(unmatched, first),
+                         std::ranges::lower_bound(unmatched, end));
+    if (matcher.isUnique() && first == 0 && end == batch.rows) {
+      all = {rowRange(0, end), Buffer<uint32_t>(end, nullRow())};
+      for (std::size_t i = 0; i < pairs.ours.size(); ++i) all.ours[pairs.theirs[i]] = pairs.ours[i];
+      return all;
     }
-    while (row < batch.rows && count < most) {
-      const std::uint32_t match = matches[row];
-      otherRows[count] = row;
-      ownRows[count] = std::min(match, nullRow);
-      count += counted[match != kNone ? 1 : 0];
-      matches[row] = match == kNone ? kNone : next_[match];
-      if (matches[row] == kNone) ++row;
+    for (const uint32_t row : due) {
+      copyBefore(row);
+      all.theirs[count] = row;
+      all.ours[count++] = nullRow();
     }
-    next = row;
-    for (std::size_t i = 0; !matched.empty() && i < count; ++i) matched[ownRows[i]] = true;
-    return count;
+    copyBefore(batch.rows);
+    all.theirs.truncate(count);
+    all.ours.truncate(count);
+    return all;
   };
-  for (std::uint32_t row = 0; row < batch.rows;) {
-    const std::size_t count = pairUp(row);
-    if (count == 0) continue;
-    const RecordBatch joined =
-        assemble(&batch, RowNumbers(otherRows).first(count), RowNumbers(ownRows).first(count));
-    co_yield Batch<RecordBatch>({&joined, 1});
-  }
-}
-
-Buffer<bool> JoinIndex::noneMatched() const {
-  return {own_.keepsUnmatched ? next_.size() + 1 : 0, false};
-}
-
-Stream<RecordBatch> JoinIndex::unmatched(const Buffer<bool>& matched) const {
-  const Buffer<std::uint32_t> rows =
-      rowsOf(maskOf(matched.empty() ? 0 : next_.size(),
-                    [&](std::size_t row) { return std::uint64_t{!matched[row]}; }));
-  for (std::size_t first = 0; first < rows.size(); first += kFrameBatchRows) {
-    const RecordBatch alone =
-        assemble(nullptr, {},
-                 RowNumbers(rows).subspan(first, std::min(kFrameBatchRows, rows.size() - first)));
-    co_yield Batch<RecordBatch>({&alone, 1});
-  }
-}
-
-RecordBatch JoinIndex::assemble(const RecordBatch* other, RowNumbers otherRows,
-                                RowNumbers ownRows) const {
-  const bool isWhole =
-      other != nullptr && otherRows.size() == other->rows &&
-      !simd::any(other->rows, [rows = otherRows.data()](std::size_t i) { return rows[i] != i; });
-  RecordBatch result{ownRows.size()};
-  for (std::size_t side = 0; side < rule_.sides.size(); ++side) {
-    const JoinSide& from = rule_.sides.at(side);
-    for (std::size_t index = 0; index < from.types.size(); ++index) {
-      result.columns.push_back(!from.wanted[index] ? nullptr
-                               : side == side_     ? gather(rows_.columns[index], ownRows)
-                               : other == nullptr
-                                   ? constantColumn(null, from.types[index], result.rows)
-                               : isWhole ? other->columns[index]
-                                         : gather(other->columns[index], otherRows));
+  const auto next = [&](uint32_t first) {
+    if (rule_.onlyFilters) {
+      matcher.finish();
+      if (side_ == 0) return Pairs();
+      return Pairs{
+          rowsOf(keepsUnmatched ? allRows(batch.rows) - matcher.matched() : matcher.matched()), {}};
     }
+    Pairs pairs = matcher.next();
+    return keepsUnmatched ? padded(pairs, first, matcher.settled()) : pairs;
+  };
+  const std::size_t most =
+      pairsPerBatch(outputs_, batch, !matcher.isUnique() && !rule_.onlyFilters);
+  for (uint32_t first = 0; first < batch.rows; first = matcher.settled()) {
+    const Pairs pairs = next(first);
+    for (std::size_t done = 0; done < pairs.theirs.size(); done += most) {
+      const std::size_t count = std::min(most, pairs.theirs.size() - done);
+      const RecordBatch joined =
+          assemble(outputs_, &batch, RowNumbers(pairs.theirs).subspan(done, count),
+                   rule_.onlyFilters ? RowNumbers() : RowNumbers(pairs.ours).subspan(done, count));
+      co_yield Batch<RecordBatch>({&joined, 1});
+    }
+  }
+}
+
+Stream<RecordBatch> JoinTable::rest(const Mask& marks, std::size_t first, std::size_t end) const {
+  const bool wantsMatched = !rule_.keepsUnmatched.at(side_);
+  const std::size_t most = rowsPerBatch(size_, outputs_.rows.bytes());
+  const auto next = [&] {
+    Pairs alone{{}, Buffer<uint32_t>(most)};
+    std::size_t count = 0;
+    for (; first < end && count < most; ++first) {
+      alone.ours[count] = static_cast<uint32_t>(first);
+      count += hasRow(marks, first) == wantsMatched ? 1 : 0;
+    }
+    alone.ours.truncate(count);
+    return alone;
+  };
+  while (first < end) {
+    const Pairs alone = next();
+    if (alone.ours.empty()) continue;
+    const RecordBatch batch = assemble(outputs_, nullptr, {}, alone.ours);
+    co_yield Batch<RecordBatch>({&batch, 1});
+  }
+}
+
+std::size_t JoinTable::pairsPerBatch(const Columns& columns, const RecordBatch& batch,
+                                     bool repeatsRows) const {
+  // A batch that stays whole needs no copy of its columns.
+  const std::size_t most =
+      rowsPerBatch(size_, columns.rows.bytes(), std::max(kFrameBatchRows, batch.rows));
+  if (!repeatsRows) return most;
+  return rowsPerBatch(batch.rows, valueBytes(batch.pick(columns.positions.at(1 - side_))), most);
+}
+
+RecordBatch JoinTable::assemble(const Columns& columns, const RecordBatch* batch, RowNumbers theirs,
+                                RowNumbers ours) const {
+  const std::vector<JoinRule::Slot>& slots = columns.slots;
+  RecordBatch result{batch != nullptr ? theirs.size() : ours.size()};
+  const bool isWhole =
+      batch != nullptr && theirs.size() == batch->rows &&
+      !simd::any(theirs.size(), [rows = theirs.data()](std::size_t i) { return rows[i] != i; });
+  const std::vector<ColumnPtr> fetched =
+      columns.positions.at(side_).empty() ? std::vector<ColumnPtr>() : columns.rows.fetch(ours);
+  auto nextOwn = fetched.begin();
+  result.columns.reserve(slots.size());
+  for (const auto& [side, position] : slots) {
+    result.columns.push_back(side == side_ ? *nextOwn++
+                             : batch == nullptr
+                                 ? constantColumn(null, rule_.types.at(side)[position], result.rows)
+                             : isWhole ? batch->columns[position]
+                                       : gather(batch->columns[position], theirs));
   }
   return result;
 }
 
-}  // namespace iskra::detail
+}  // namespace iskra::exec

@@ -1,70 +1,75 @@
 #pragma once
 
-#include "frame/grouper.hpp"
-#include "iskra/rdd/stream.hpp"
+#include "exec/join/join_index.hpp"
+#include "exec/join/row_store.hpp"
 
-namespace iskra::detail {
+namespace iskra::exec {
 
-/// What a join needs of one of its two sides.
-struct JoinSide {
-  std::vector<DataType> types;
-  /// The positions of the key columns.
-  std::vector<std::size_t> keys;
-  /// The columns that the result has.
-  std::vector<bool> wanted;
-  /// Whether the result has the rows that match nothing.
-  bool keepsUnmatched = false;
-
-  std::vector<ColumnPtr> keysOf(const RecordBatch& batch) const;
-};
-
-struct JoinRule {
-  /// The result has the columns of both, in this order.
-  std::array<JoinSide, 2> sides;
-  /// Gives each left row at most once: if it has a match, or with `keepsUnmatched` if it has none.
-  bool onlyFilters = false;
-};
-
-/// The rows of one side of a join, to look those of the other up in. A key with a null matches
-/// nothing.
-class JoinIndex {
+/// The rows of one side of a join, to look those of the other up in. Results come in the order of
+/// the other side's rows.
+class JoinTable {
  public:
-  JoinIndex(const JoinRule& rule, std::size_t side);
+  /// The rule must outlive it.
+  JoinTable(const JoinRule& rule, std::size_t side, const JoinSizes& sizes, Store& store);
 
   void add(const RecordBatch& batch);
   /// Call this after the last `add`.
   void seal();
-  /// Of the rows kept.
-  std::size_t bytes() const { return bytes_; }
 
-  /// The result for a batch of the other side. Sets the `matched` flag of the rows that it uses, if
-  /// any.
-  Stream<RecordBatch> probe(const RecordBatch& batch, Buffer<bool>& matched) const;
-  /// Flags for `probe`: none unless this side's unmatched rows are kept.
-  Buffer<bool> noneMatched() const;
-  Stream<RecordBatch> unmatched(const Buffer<bool>& matched) const;
+  std::size_t size() const { return size_; }
+  std::size_t bytesInMemory() const {
+    return tested_.rows.bytesInMemory() + outputs_.rows.bytesInMemory();
+  }
+
+  /// Whether some of the result depends on which of its own rows have matched.
+  bool needsMarks() const {
+    return rule_.keepsUnmatched.at(side_) || (rule_.onlyFilters && side_ == 0);
+  }
+
+  /// The result for a batch of the other side. It adds the rows that match to `marks`, if given.
+  Stream<RecordBatch> probe(const RecordBatch& batch, Mask* marks) const;
+  /// Only adds to `marks`.
+  void mark(const RecordBatch& batch, Mask& marks) const;
+  /// The rest of the result once all rows are probed: what its rows `first` to `end` give.
+  Stream<RecordBatch> rest(const Mask& marks, std::size_t first, std::size_t end) const;
 
  private:
-  static constexpr std::uint32_t kNone = KeyIndex::kAbsent;
+  /// Rows of a batch, each with one of this table's.
+  struct Pairs {
+    Buffer<std::uint32_t> theirs;
+    Buffer<std::uint32_t> ours;
+  };
+  class Matcher;
 
-  /// For each row, the first of this table's that matches it.
-  Buffer<std::uint32_t> firstMatches(const RecordBatch& batch) const;
-  /// `other` is null for rows of this table alone.
-  RecordBatch assemble(const RecordBatch* other, RowNumbers otherRows, RowNumbers ownRows) const;
+  /// Some columns of both sides, and this side's rows of them.
+  struct Columns {
+    Columns(const std::vector<JoinRule::Slot>& all, const JoinRule& rule, std::size_t side,
+            Store& store);
+
+    const std::vector<JoinRule::Slot>& slots;
+    /// Of those on each side.
+    std::array<Positions, 2> positions;
+    RowStore rows;
+  };
+
+  /// `batch` is null for rows of this table alone.
+  RecordBatch assemble(const Columns& columns, const RecordBatch* batch, RowNumbers theirs,
+                       RowNumbers ours) const;
+  /// How many pairs make a batch of `columns`. With `repeatsRows`, a row of `batch` can be in
+  /// several.
+  std::size_t pairsPerBatch(const Columns& columns, const RecordBatch& batch,
+                            bool repeatsRows) const;
+  /// Stands for this side in a result row that has no match here.
+  std::uint32_t nullRow() const { return static_cast<std::uint32_t>(size_); }
 
   const JoinRule& rule_;
   std::size_t side_;
-  const JoinSide& own_;
-  const JoinSide& other_;
-  Grouper grouper_;
-  std::vector<RecordBatch> batches_;
-  std::size_t bytes_ = 0;
-  /// If the other side's unmatched rows are kept, a row of nulls comes last.
-  RecordBatch rows_;
-  /// Each key's rows are chained in their order.
-  Buffer<std::uint32_t> first_;
-  Buffer<std::uint32_t> last_;
-  Buffer<std::uint32_t> next_;
+  std::unique_ptr<JoinIndex> index_;
+  const JoinRule::Residual& residual_;
+  /// Apart, so that testing a pair never fetches what only the result needs.
+  Columns tested_;
+  Columns outputs_;
+  std::size_t size_ = 0;
 };
 
-}  // namespace iskra::detail
+}  // namespace iskra::exec

@@ -1,27 +1,34 @@
 #pragma once
 
-#include "iskra/comm/communicator.hpp"
-#include "iskra/frame/column_data.hpp"
+#include "exec/join/key_bitmap.hpp"
+#include "exec/relation.hpp"
 
-namespace iskra::detail {
+namespace iskra::exec {
 
-/// The least and greatest integer, date or time in each key column of one side of a join. A row of
-/// the other side that lies outside them has no match, and need not be shuffled.
-class KeyRange {
+/// The values of one key on the small side of a join. A scan beneath the other side drops the rows
+/// that have none of them. It lets some through if it holds hashes, as a Bloom filter does.
+class KeyFilter {
  public:
-  explicit KeyRange(std::size_t keys) : bounds_(2 * keys, INT64_MIN) {}
-
-  void add(std::span<const ColumnPtr> keys);
-
-  /// Collective: makes it the range of all ranks' keys.
-  void agree(Communicator& comm, const Call& call) { comm.maxInPlace(call, bounds_); }
-
-  /// Less the rows whose `keys` are out of range.
-  RecordBatch filter(const RecordBatch& batch, std::span<const ColumnPtr> keys) const;
+  void add(const ColumnPtr& keys);
+  /// Call this after the last `add`. Gives about how many of the values differ.
+  std::size_t build();
+  /// Takes out of `rows` those whose key it lacks.
+  void narrow(const ColumnPtr& keys, Mask& rows) const;
 
  private:
-  /// For each key, the complement of its least value, and its greatest, so that both are maxima.
-  std::vector<std::int64_t> bounds_;
+  /// A word that a hashed filter has in place of `word`.
+  std::uint64_t hashed(std::uint64_t word) const { return mixBits(word) >> hashShift_; }
+
+  std::vector<ColumnPtr> added_;
+  std::optional<KeyBitmap> bitmap_;
+  /// 0 if it holds the words themselves.
+  int hashShift_ = 0;
 };
 
-}  // namespace iskra::detail
+struct ColumnFilter {
+  ColumnId column;
+  std::shared_ptr<KeyFilter> keys;
+};
+using KeyFilters = std::vector<ColumnFilter>;
+
+}  // namespace iskra::exec
