@@ -1,14 +1,49 @@
 #include "formats/csv/cells.hpp"
 #include "base/text/scalars.hpp"
+#include "column/decimals.hpp"
+#include "iskra/detail/column/masks.hpp"
+#include "iskra/detail/column/widened.hpp"
 
 namespace iskra::detail {
 namespace {
 
-using enum DataType;
+using enum DataType::Kind;
 using io::csv::Cell;
 using io::csv::Cells;
 using io::csv::ColumnReading;
 using io::csv::isOneOf;
+
+/// A column of fixed width, while it is read. It has the one buffer that its type needs.
+struct Values {
+  std::size_t size = 0;
+  Buffer<std::int64_t> integers{};
+  Buffer<double> doubles{};
+  Buffer<Int128> decimals{};
+  Mask validity{};
+
+  void setNull(std::size_t row) { detail::setNull(validity, size, row); }
+};
+
+/// Exactly, so not by way of a double.
+std::optional<Int128> decimalOf(std::string_view text, const ColumnReading& how) {
+  if (const auto plain = how.decimal == '.' ? parseDecimal(text, how.type) : std::nullopt)
+    return plain;
+  const auto number = io::parseNumber(text, how.decimal, true);
+  if (!number || !std::isfinite(number->value)) return std::nullopt;
+  std::string digits = number->value < 0 ? "-" : "";
+  const std::size_t exponent = std::min(text.find_first_of("eE"), text.size());
+  for (const char letter : text.substr(0, exponent)) {
+    if (letter == how.decimal || (letter >= '0' && letter <= '9'))
+      digits += letter == how.decimal ? '.' : letter;
+  }
+  return parseDecimal(digits.append(number->isPercent ? "e-2" : text.substr(exponent)), how.type);
+}
+
+io::csv::Fault wrongType(std::size_t row, std::string_view text, const DataType& type) {
+  return {static_cast<std::int64_t>(row), std::nullopt,
+          fmt::format("{} is not of type {}; correct it", inQuotes(text), typeName(type)),
+          io::csv::Fault::Remedy::kType};
+}
 
 /// Tables that went through floating point write whole numbers as "3.0".
 std::optional<std::int64_t> wholeOf(double value) {
@@ -18,7 +53,7 @@ std::optional<std::int64_t> wholeOf(double value) {
 
 /// The fast path for booleans, dates and times.
 bool convertPlain(std::string_view text, const ColumnReading& how, std::size_t row,
-                  ColumnData& column) {
+                  Values& column) {
   if (how.type == kBoolean) {
     const auto value = io::parseBoolean(text);
     if (value) column.integers[row] = std::int64_t{*value};
@@ -31,8 +66,7 @@ bool convertPlain(std::string_view text, const ColumnReading& how, std::size_t r
 }
 
 /// For the cells that no fast path took. False if the text is not of the column's type.
-bool convertText(std::string_view text, const ColumnReading& how, std::size_t row,
-                 ColumnData& column) {
+bool convertText(std::string_view text, const ColumnReading& how, std::size_t row, Values& column) {
   if (how.type == kBoolean) {
     const auto value =
         text == "0" || text == "1" ? std::optional(text == "1") : io::parseBoolean(text);
@@ -45,9 +79,14 @@ bool convertText(std::string_view text, const ColumnReading& how, std::size_t ro
     if (moment) column.integers[row] = how.type == kDate ? moment->days : moment->micros;
     return moment.has_value();
   }
+  if (how.type == kDecimal) {
+    const auto value = decimalOf(text, how);
+    column.decimals[row] = value.value_or(0);
+    return value.has_value();
+  }
   const auto number = io::parseNumber(text, how.decimal, true);
   if (!number) return false;
-  if (how.type == kDouble) {
+  if (isFloating(how.type)) {
     column.doubles[row] = number->value;
     return true;
   }
@@ -57,13 +96,8 @@ bool convertText(std::string_view text, const ColumnReading& how, std::size_t ro
   return whole || std::isnan(number->value);
 }
 
-void setNull(ColumnData& column, std::size_t row) {
-  column.type == kDouble ? void(column.doubles[row] = 0) : void(column.integers[row] = 0);
-  column.setNull(row);
-}
-
 /// Finishes what `readDecimals` has left of `column`.
-void convertRest(const io::csv::Decimals& read, const ColumnReading& how, ColumnData& column) {
+void convertRest(const io::csv::Decimals& read, const ColumnReading& how, Values& column) {
   constexpr unsigned kDone = io::csv::kWhole | io::csv::kFraction;
   if ((read.found & ~kDone) == 0) return;
   const Cells cells = read.cells;
@@ -80,7 +114,7 @@ void convertRest(const io::csv::Decimals& read, const ColumnReading& how, Column
     }
     const std::string_view bare = cells.bare(row);
     if ((!marker.empty() && sameText(bare, marker)) || (hasNullTexts && isOneOf(bare, how.nulls))) {
-      setNull(column, row);
+      column.setNull(row);
       continue;
     }
     if (convertPlain(bare, how, row, column)) continue;
@@ -89,27 +123,26 @@ void convertRest(const io::csv::Decimals& read, const ColumnReading& how, Column
     const bool isGivenNull = isOneOf(text, how.nulls);
     if (!isGivenNull && convertText(text, how, row, column)) continue;
     if (!text.empty() && !isGivenNull && !io::isMissingMarker(text)) {
-      throw io::csv::Fault{
-          static_cast<std::int64_t>(row), std::nullopt,
-          fmt::format("{} is not of type {}; correct it", inQuotes(text), typeName(how.type)),
-          io::csv::Fault::Remedy::kType};
+      throw wrongType(row, text, how.type);
     }
     marker = text;
-    setNull(column, row);
+    column.setNull(row);
   }
 }
 
 /// A number that means null does so in any spelling: "-999.0" as well as "-999".
-void dropNullNumbers(const ColumnReading& how, ColumnData& column) {
+void dropNullNumbers(const ColumnReading& how, Values& column) {
   for (const std::string& text : how.nulls) {
     auto number = io::parseNumber(text, how.decimal);
     if (!number) number = io::parseNumber(text);
     if (!number) continue;
+    const auto exact = how.type == kDecimal ? decimalOf(text, how) : std::nullopt;
     const auto whole = number->integer ? number->integer : wholeOf(number->value);
     for (std::size_t row = 0; row < column.size; ++row) {
-      if (how.type == kDouble ? column.doubles[row] == number->value
-                              : column.integers[row] == whole)
-        setNull(column, row);
+      if (isFloating(how.type)   ? column.doubles[row] == number->value
+          : how.type == kDecimal ? column.decimals[row] == exact
+                                 : column.integers[row] == whole)
+        column.setNull(row);
     }
   }
 }
@@ -145,7 +178,8 @@ bool findDistinct(const Cells cells, Buffer<std::uint32_t>& codes,
 }
 
 ColumnPtr convertStrings(const Cells cells, const ColumnReading& how) {
-  ColumnData column{.type = kString, .size = cells.size};
+  Strings column;
+  Mask validity;
   Buffer<std::uint32_t> firstRows;
   const bool coded = findDistinct(cells, column.codes, firstRows);
   if (!coded) column.codes = {};
@@ -174,23 +208,39 @@ ColumnPtr convertStrings(const Cells cells, const ColumnReading& how) {
     }
   }
   for (std::size_t row = 0; anyNull && row < cells.size; ++row) {
-    if (isNull[coded ? column.codes[row] : row]) column.setNull(row);
+    if (isNull[coded ? column.codes[row] : row]) setNull(validity, cells.size, row);
   }
   column.texts = std::make_shared<const Texts>(std::move(texts));
-  return share(std::move(column));
+  return share({how.type, cells.size, std::move(column), std::move(validity)});
+}
+
+bool isText(const DataType& type) { return domainOf(type) == Domain::kText; }
+/// `readDecimals` takes its cells first.
+bool isBinaryNumber(const DataType& type) { return isIntegral(type) || isFloating(type); }
+
+ColumnPtr finish(Values column, const DataType& type) {
+  if (type == kDecimal)
+    return makeColumn(type, std::move(column.decimals), std::move(column.validity));
+  if (isFloating(type))
+    return makeColumn(type, std::move(column.doubles), std::move(column.validity));
+  if (const auto row = firstOutOfRange(type, column.integers, column.validity))
+    throw wrongType(*row, std::to_string(column.integers[*row]), type);
+  return makeColumn(type, std::move(column.integers), std::move(column.validity));
 }
 
 }  // namespace
 
 std::vector<ColumnPtr> convertCells(std::span<const CellsToConvert> columns) {
-  std::vector<ColumnData> fixed(columns.size());
+  std::vector<Values> fixed(columns.size());
   std::vector<io::csv::Decimals> numbers;
   for (std::size_t i = 0; i < columns.size(); ++i) {
     const auto& [cells, how] = columns[i];
-    if (how.type == kString) continue;
-    ColumnData& column = fixed[i] = {.type = how.type, .size = cells.size};
-    how.type == kDouble ? column.doubles.resize(cells.size) : column.integers.resize(cells.size);
-    if (isNumeric(how.type))
+    if (isText(how.type)) continue;
+    Values& column = fixed[i] = {cells.size};
+    isFloating(how.type)   ? column.doubles.resize(cells.size)
+    : how.type == kDecimal ? column.decimals.resize(cells.size)
+                           : column.integers.resize(cells.size);
+    if (isBinaryNumber(how.type))
       numbers.push_back({cells, how.decimal, column.integers.data(), column.doubles.data()});
   }
   readDecimals(numbers);
@@ -200,19 +250,19 @@ std::vector<ColumnPtr> convertCells(std::span<const CellsToConvert> columns) {
   for (std::size_t i = 0; i < columns.size(); ++i) {
     const auto& [cells, how] = columns[i];
     try {
-      if (how.type == kString) {
+      if (isText(how.type)) {
         converted.push_back(convertStrings(cells, how));
         continue;
       }
       const io::csv::Decimals read =
-          isNumeric(how.type) ? std::move(*nextNumbers++)
-                              : io::csv::Decimals{.cells = cells,
-                                                  .point = '.',
-                                                  .shapes = {cells.size, io::csv::kOther},
-                                                  .found = io::csv::kOther};
+          isBinaryNumber(how.type) ? std::move(*nextNumbers++)
+                                   : io::csv::Decimals{.cells = cells,
+                                                       .point = '.',
+                                                       .shapes = {cells.size, io::csv::kOther},
+                                                       .found = io::csv::kOther};
       convertRest(read, how, fixed[i]);
       if (isNumeric(how.type)) dropNullNumbers(how, fixed[i]);
-      converted.push_back(share(std::move(fixed[i])));
+      converted.push_back(finish(std::move(fixed[i]), how.type));
     } catch (const io::csv::Fault& fault) {
       if (!first || fault.line < first->line) first = {fault.line, i, fault.what, fault.remedy};
     }

@@ -1,7 +1,7 @@
 #include "formats/csv/formatter.hpp"
 
 #include "base/text/scalars.hpp"
-#include "frame/text_reader.hpp"
+#include "column/text_reader.hpp"
 #include "iskra/detail/base/vectorized.hpp"
 
 namespace iskra::detail {
@@ -35,10 +35,10 @@ bool CsvFormatter::hasSpecialCharacter(std::string_view text) const {
 }
 
 ColumnPtr CsvFormatter::cellsOf(const ColumnPtr& column) const {
-  ColumnPtr texts = column->type == DataType::kString ? column : column->toTexts();
-  const bool mayNeedQuotes =
-      column->type >= DataType::kString || options_.delimiter == '.' || options_.delimiter == '-';
-  const bool hasSpecial = mayNeedQuotes && hasSpecialCharacter(texts->texts->all());
+  ColumnPtr texts = toTexts(column, TextStyle::kShow);
+  const bool mayNeedQuotes = !(isNumeric(column->type) || column->type == DataType::kBoolean) ||
+                             options_.delimiter == '.' || options_.delimiter == '-';
+  const bool hasSpecial = mayNeedQuotes && hasSpecialCharacter(texts->strings().texts->all());
   const auto needsQuotes = [&](std::string_view text) {
     return mayNeedQuotes && (looksEmptyOrPadded(text) || text == options_.nullValue ||
                              (hasSpecial && hasSpecialCharacter(text)));
@@ -48,12 +48,12 @@ ColumnPtr CsvFormatter::cellsOf(const ColumnPtr& column) const {
     isAsItIs = texts->isNull(row) || !needsQuotes(texts->text(row));
   if (isAsItIs) return texts;
   Texts cells;
-  cells.reserve(texts->size, texts->texts->bytes());
+  cells.reserve(texts->size, texts->strings().texts->bytes());
   for (std::size_t row = 0; row < texts->size; ++row, cells.end()) {
     const std::string_view text = texts->text(row);
     texts->isNull(row)  ? cells.append(options_.nullValue)
     : needsQuotes(text) ? appendQuoted(text, cells)
-                        : cells.append(text, texts->texts->limit());
+                        : cells.append(text, texts->strings().texts->limit());
   }
   return textColumn(std::move(cells));
 }
@@ -74,8 +74,7 @@ Bytes CsvFormatter::rows(const RecordBatch& batch) const {
   std::vector<TextReader> readers;
   for (const ColumnPtr& column : columns) {
     readers.emplace_back(*column);
-    most += column->codes.empty() ? column->texts->bytes() : 0;
-    for (const std::uint32_t code : column->codes) most += (*column->texts)[code].size();
+    most += valueBytes(*column);
   }
   Bytes text(most);
   auto* out = reinterpret_cast<char*>(text.data());

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "iskra/frame/data_frame.hpp"
+#include "iskra/column/record_batch.hpp"
+#include "iskra/formats/csv_options.hpp"
 
 namespace iskra::detail {
 

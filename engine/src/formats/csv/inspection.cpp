@@ -179,7 +179,7 @@ class Attempt {
     if (schema.empty()) {
       schema = detail::schemaOf(
           table_.names,
-          std::vector(width, options.inferSchema ? DataType::kNull : DataType::kString));
+          std::vector<DataType>(width, options.inferSchema ? DataType::kNull : DataType::kString));
     } else if (schema.size() != width) {
       fail("{} has {} columns, but the schema has {}; give one field for each", path, width,
            schema.size());
@@ -196,7 +196,11 @@ class Attempt {
       if (field.type == DataType::kVector)
         fail("column {} cannot be read as a vector; read numbers and assemble them",
              inQuotes(field.name));
-      const bool hasReadings = field.type != DataType::kString && field.type != DataType::kBoolean;
+      if (isNested(field.type) || isInterval(field.type))
+        fail("column {} cannot be read as {}; CSV holds only simple values", inQuotes(field.name),
+             typeName(field.type));
+      const bool hasReadings = field.type != DataType::kString && field.type != DataType::kBinary &&
+                               field.type != DataType::kBoolean;
       // Columns kept as text still show how the file writes the numbers of the typed ones.
       const bool isEvidence = !options.inferSchema && !options.types.empty() && !hasReadings;
       given_.push_back(field.type);

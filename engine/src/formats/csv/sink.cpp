@@ -2,8 +2,8 @@
 #include <filesystem>
 #include <numeric>
 
+#include "formats/csv/csv.hpp"
 #include "formats/csv/formatter.hpp"
-#include "iskra/frame/csv.hpp"
 #include "runtime/hosts.hpp"
 
 namespace iskra {
@@ -54,16 +54,15 @@ void checkPrinted(bool printed) {
 
 }  // namespace
 
-void writeCsvFile(const DataFrame& data, const std::string& path, const CsvWriteOptions& options) {
-  const Context& context = data.context();
+void io::csv::writeFile(const Rdd<RecordBatch>& batches, const Schema& schema,
+                        const std::string& path, const CsvWriteOptions& options) {
+  const Context context = batches.context();
   io::OutputStep output(context, path);
   if (output.isDone()) return;
   const detail::CsvFormatter formatter(options);
-  const Bytes header = formatter.header(data.columns());
+  const Bytes header = formatter.header(schema.names());
   const auto texts =
-      data.batches()
-          .map([&formatter](const RecordBatch& batch) { return formatter.rows(batch); })
-          .cache();
+      batches.map([&formatter](const RecordBatch& batch) { return formatter.rows(batch); }).cache();
   const auto sizes = texts
                          .mapPartitions([](Stream<Bytes>& pieces) {
                            std::array<std::uint64_t, 1> size{};
@@ -97,17 +96,18 @@ void writeCsvFile(const DataFrame& data, const std::string& path, const CsvWrite
   output.publish([&] { sink ? sink->finish().sync() : checkPrinted(std::fflush(stdout) == 0); });
 }
 
-void DataFrame::writeCsv(const std::string& folder, const CsvWriteOptions& options) const {
-  if (schema().empty()) fail("writeCsv: the DataFrame has no columns; select at least one");
+void io::csv::writeFolder(const Rdd<RecordBatch>& batches, const Schema& schema,
+                          const std::string& folder, const CsvWriteOptions& options) {
+  if (schema.empty()) fail("writeCsv: the DataFrame has no columns; select at least one");
   const detail::CsvFormatter formatter(options);
-  const Bytes header = formatter.header(columns());
+  const Bytes header = formatter.header(schema.names());
   const auto writePartition = [&](AnyStream partition, io::ByteSink& file) {
     file.write(header);
     for (const RecordBatch& batch : Stream<RecordBatch>(std::move(partition)))
       file.write(formatter.rows(batch));
   };
   io::writeFolder(
-      *batches().node(), folder, {options.overwrite, options.compression}, ".csv",
+      *batches.node(), folder, {options.overwrite, options.compression}, ".csv",
       [] { return std::string(); }, writePartition);
 }
 

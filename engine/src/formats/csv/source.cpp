@@ -1,6 +1,11 @@
+#include "expr/evaluator.hpp"
+#include "expr/resolve.hpp"
 #include "formats/csv/cells.hpp"
+#include "formats/csv/csv.hpp"
 #include "formats/csv/inspection.hpp"
 #include "formats/folder_columns.hpp"
+#include "iskra/detail/column/masks.hpp"
+#include "plan/logical_plan.hpp"
 
 namespace iskra {
 namespace {
@@ -37,7 +42,7 @@ DataType typeOfFolderValue(const std::string& text) {
 FolderColumn folderColumn(const csv::Table& table, const io::FolderColumns& folders,
                           const std::string& key, DataType type) {
   FolderColumn column{{key, type}, {}};
-  std::set<DataType> found;
+  std::set<DataType::Kind> found;
   for (const io::InputFile& file : table.files) {
     const std::optional<std::string> text = folders.value(file, key);
     column.values.push_back(text ? Value(*text) : Value());
@@ -48,7 +53,7 @@ FolderColumn folderColumn(const csv::Table& table, const io::FolderColumns& fold
     column.field.type = found.size() == 1 ? *found.begin() : DataType::kString;
   for (std::size_t file = 0; file < table.files.size(); ++file) {
     try {
-      column.values[file] = convertValue(column.values[file], column.field.type);
+      column.values[file] = expr::castValue(column.values[file], column.field.type);
     } catch (const Error&) {
       fail("{}: the folder's value of {} is not of type {}; give the column another type with {}",
            printable(table.files[file].path), inQuotes(key), typeName(type),
@@ -66,9 +71,10 @@ DataType givenType(const CsvOptions& options, const std::string& name) {
   return options.inferSchema ? DataType::kNull : DataType::kString;
 }
 
-class CsvSource {
+/// The files, and how each column is read from them.
+class CsvFiles {
  public:
-  CsvSource(csv::Inspection inspection, const io::FolderColumns& folders)
+  CsvFiles(csv::Inspection inspection, const io::FolderColumns& folders)
       : table_(std::move(inspection.table)),
         layout_(std::move(inspection.layout)),
         extents_(std::move(inspection.extents)) {
@@ -82,17 +88,62 @@ class CsvSource {
   const detail::LayoutPtr& layout() const { return layout_; }
   const std::string& firstPath() const { return table_.files[0].path; }
 
-  Stream<RecordBatch> read(int partition, const DataFrame::Needed& needed) const {
-    const bool onlyCounting = std::ranges::count(needed, true) == 0;
+  /// Of all that decides which rows and values are read.
+  std::uint64_t fingerprint() const {
+    std::uint64_t hash = hashValue(rows(), table_.options.keepEmptyRows);
+    for (const io::InputFile& file : table_.files) hash = hashValue(hash, file.path);
+    for (const Origins& column : columns_) {
+      const auto* const own = std::get_if<0>(&column);
+      if (own == nullptr) continue;
+      const csv::ColumnReading& how = own->second;
+      hash = hashValue(hash, how.nulls, how.decimal, how.dates.dayFirst, how.dates.firstYear,
+                       how.keepsQuotedEmpty);
+    }
+    return hash;
+  }
+
+  std::int64_t rows() const {
+    std::int64_t count = 0;
+    for (const std::vector<csv::Extent>& partition : extents_) {
+      for (const csv::Extent& extent : partition) count += extent.rows;
+    }
+    return count;
+  }
+
+  /// For each file, whether its folders' values pass the conditions that are only of those.
+  std::vector<bool> filesFor(const plan::ScanRequest& request) const {
+    expr::Exprs columns;
+    plan::ColumnSet ids;
+    RecordBatch values{table_.files.size()};
+    for (std::size_t i = 0; i < request.columns.size(); ++i) {
+      const auto* const folder = std::get_if<FolderColumn>(&columns_[request.positions[i]]);
+      if (folder == nullptr) continue;
+      ids.insert(expr::idOf(columns.emplace_back(request.columns[i])));
+      ColumnBuilder column(folder->field.type);
+      for (const Value& value : folder->values) column.add(value);
+      values.columns.push_back(column.finish());
+    }
+    expr::Exprs conditions = request.conditions;
+    std::erase_if(conditions,
+                  [&](const expr::ExprPtr& condition) { return !plan::usesOnly(condition, ids); });
+    std::vector<bool> wanted(values.rows);
+    detail::forEachRow(
+        expr::Evaluator(conditions, columns).select(values, detail::allRows(values.rows)),
+        [&](std::size_t file) { wanted[file] = true; });
+    return wanted;
+  }
+
+  Stream<RecordBatch> read(int partition, const std::vector<std::size_t>& positions,
+                           const std::vector<bool>& files) const {
     for (const csv::Extent& extent : extents_[static_cast<std::size_t>(partition)]) {
       auto left = static_cast<std::size_t>(extent.rows);
-      if (left == 0) continue;
+      if (left == 0 || !files[extent.file]) continue;
       csv::RowRules rules = table_.rulesFor(extent.file);
       rules.keepsEmptyRows = table_.options.keepEmptyRows;
       csv::RowReader reader = table_.open(extent.file, extent.begin, extent.end, std::move(rules));
       while (left > 0) {
-        RecordBatch batch{std::min(left, kFrameBatchRows), std::vector<ColumnPtr>(schema_.size())};
-        if (!onlyCounting) batch = convertNext(reader, extent, left, needed);
+        RecordBatch batch{std::min(left, kFrameBatchRows)};
+        if (!positions.empty()) batch = convertNext(reader, extent, left, positions);
         left -= batch.rows;
         co_yield Batch<RecordBatch>({&batch, 1});
       }
@@ -112,8 +163,9 @@ class CsvSource {
     }
     for (const std::string& key : folders.keys()) {
       if (schema_.find(prefix + key)) continue;
-      FolderColumn column = folderColumn(
-          table_, folders, key, asTyped ? DataType::kString : givenType(table_.options, key));
+      FolderColumn column =
+          folderColumn(table_, folders, key,
+                       asTyped ? DataType(DataType::kString) : givenType(table_.options, key));
       schema_.push_back({prefix + key, column.field.type});
       columns_.emplace_back(std::move(column));
     }
@@ -121,23 +173,22 @@ class CsvSource {
 
   /// Up to `most` rows.
   RecordBatch convertNext(csv::RowReader& reader, const csv::Extent& extent, std::size_t most,
-                          const DataFrame::Needed& needed) const {
+                          const std::vector<std::size_t>& positions) const {
     const std::string& path = table_.files[extent.file].path;
     if (!advance(reader)) fail("{} changed while the job ran; run it again", printable(path));
     const csv::Rows& rows = reader.rows();
-    RecordBatch batch{std::min(rows.size(), most), std::vector<ColumnPtr>(schema_.size()),
+    RecordBatch batch{std::min(rows.size(), most), std::vector<ColumnPtr>(positions.size()),
                       std::make_shared<const Origin>(
                           Origin{path, extent.firstLine + rows.firstLine(), rows.lineOffsets()})};
     std::vector<std::size_t> indices;
     std::vector<detail::CellsToConvert> cells;
-    for (std::size_t index = 0; index < columns_.size(); ++index) {
-      if (!needed[index]) continue;
-      if (const auto* const folder = std::get_if<FolderColumn>(&columns_[index])) {
+    for (std::size_t index = 0; index < positions.size(); ++index) {
+      if (const auto* const folder = std::get_if<FolderColumn>(&columns_[positions[index]])) {
         batch.columns[index] =
             constantColumn(folder->values[extent.file], folder->field.type, batch.rows);
         continue;
       }
-      const auto& [own, reading] = std::get<0>(columns_[index]);
+      const auto& [own, reading] = std::get<0>(columns_[positions[index]]);
       indices.push_back(index);
       cells.push_back({rows.column(own), reading});
       cells.back().cells.size = batch.rows;
@@ -147,7 +198,7 @@ class CsvSource {
       for (ColumnPtr& column : detail::convertCells(cells))
         batch.columns[*index++] = std::move(column);
     } catch (csv::Fault& fault) {
-      const std::size_t own = std::get<0>(columns_[indices[*fault.column]]).first;
+      const std::size_t own = std::get<0>(columns_[positions[indices[*fault.column]]]).first;
       fault.line = extent.firstLine + rows.lineOf(static_cast<std::size_t>(fault.line));
       fault.column = table_.dialects[extent.file].positionOf(own);
       throw Error(table_.explain(extent.file, fault));
@@ -171,17 +222,33 @@ class CsvSource {
   std::vector<Origins> columns_;
 };
 
+class CsvSource final : public plan::Source {
+ public:
+  CsvSource(const Context& context, std::shared_ptr<const CsvFiles> files)
+      : Source(context, fmt::format("readCsv({})", printable(files->firstPath())), files->schema()),
+        files_(std::move(files)) {}
+
+  Rdd<RecordBatch> read(const plan::ScanRequest& request) const override {
+    const auto planner = [files = files_, positions = request.positions,
+                          wanted = files_->filesFor(request)](detail::Node&) {
+      return detail::Plan{files->layout(),
+                          [&](int partition) { return files->read(partition, positions, wanted); }};
+    };
+    return Rdd<RecordBatch>(std::make_shared<detail::Node>(context().sharedJob(), name(), planner));
+  }
+
+  std::uint64_t fingerprint() const override { return files_->fingerprint(); }
+
+ private:
+  std::int64_t countRows() const override { return files_->rows(); }
+
+  std::shared_ptr<const CsvFiles> files_;
+};
+
 }  // namespace
 
-DataFrame readCsv(const Context& context, const std::string& path, const CsvOptions& options) {
-  return readCsvFiles(context, {path}, options);
-}
-
-DataFrame readCsvFiles(const Context& context, const Names& paths, const CsvOptions& options) {
-  return readCsvTable(context, paths, options).data;
-}
-
-CsvTable readCsvTable(const Context& context, const Names& paths, const CsvOptions& options) {
+io::csv::Opened io::csv::openSource(const Context& context, const Names& paths,
+                                    const CsvOptions& options) {
   checkOptions(options);
   const std::vector<io::InputFile> files = io::findInputs(context, [&] {
     std::vector<io::InputFile> all;
@@ -193,17 +260,9 @@ CsvTable readCsvTable(const Context& context, const Names& paths, const CsvOptio
   csv::Inspection inspection = csv::inspect(context, files, options, folders.keys());
   CsvNotation notation = std::move(inspection.types.notation);
   auto unsettled = std::move(inspection.types.unsettled);
-  const auto source = std::make_shared<const CsvSource>(std::move(inspection), folders);
-
-  const auto batches = [context, source](const DataFrame::Needed& needed) {
-    const auto planner = [source, needed](detail::Node&) {
-      return detail::Plan{source->layout(),
-                          [&](int partition) { return source->read(partition, needed); }};
-    };
-    const std::string name = fmt::format("readCsv({})", printable(source->firstPath()));
-    return Rdd<RecordBatch>(std::make_shared<detail::Node>(context.sharedJob(), name, planner));
-  };
-  return {{context, source->schema(), batches}, std::move(notation), std::move(unsettled)};
+  const auto table = std::make_shared<const CsvFiles>(std::move(inspection), folders);
+  return {std::make_shared<const CsvSource>(context, table), std::move(notation),
+          std::move(unsettled)};
 }
 
 }  // namespace iskra

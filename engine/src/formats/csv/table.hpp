@@ -1,7 +1,9 @@
 #pragma once
 
 #include "formats/csv/kept_texts.hpp"
-#include "iskra/frame/csv.hpp"
+#include "iskra/column/record_batch.hpp"
+#include "iskra/formats/csv_options.hpp"
+#include "iskra/iskra.hpp"
 
 namespace iskra::io::csv {
 

@@ -5,7 +5,7 @@
 namespace iskra::io::csv {
 namespace {
 
-using enum DataType;
+using enum DataType::Kind;
 
 /// Few enough to be mistakes, in a column that is otherwise of one kind.
 bool areFew(std::int64_t odd, std::int64_t usual) {
@@ -57,7 +57,7 @@ class Resolver {
     ColumnReading reading;
     if (isNumber) {
       reading = numbers();
-    } else if (given == kDate || given == kTimestamp ||
+    } else if (isDatetime(given) ||
                (given == kNull && profile().isAll(profile().counts[Profile::kMoment]))) {
       reading = dates();
     } else if (given == kNull && profile().isAll(profile().counts[Profile::kBoolean])) {
@@ -86,9 +86,10 @@ class Resolver {
     if ((own.grouped & way) != 0) remark("read thousands separators");
     // A double could hold the NaN, but not all digits of a long id.
     const bool hasNaN = own.counts[Profile::kNaN] > 0;
-    const DataType type = given_[column_] != kNull                        ? given_[column_]
-                          : hasFractions || (hasNaN && !own.hasLongWhole) ? kDouble
-                                                                          : kInteger;
+    const DataType type =
+        given_[column_] != kNull
+            ? given_[column_]
+            : DataType(hasFractions || (hasNaN && !own.hasLongWhole) ? kDouble : kInteger);
     if (hasNaN && type == kInteger) remark(noteOnNull(own.firsts[Profile::kNaN]->text));
     return {type, mark};
   }
