@@ -11,10 +11,14 @@ iskra_add_layer(store ON comm)
 iskra_add_layer(runtime ON store)
 iskra_add_layer(io ON runtime PRIVATE ${of_io})
 iskra_add_layer(rdd ON io HEADERS iskra.hpp)
-iskra_add_layer(frame ON rdd HEADERS frame.hpp formats)
-iskra_add_layer(formats ON frame PRIVATE ${of_formats})
+iskra_add_layer(column ON rdd)
+iskra_add_layer(expr ON column)
+iskra_add_layer(plan ON expr)
+iskra_add_layer(exec ON plan)
+iskra_add_layer(formats ON exec PRIVATE ${of_formats})
+iskra_add_layer(frame ON formats HEADERS frame.hpp)
 
 iskra_add_library(engine
-  LAYERS base comm store runtime io rdd frame formats
+  LAYERS base comm store runtime io rdd column expr plan exec formats frame
   PUBLIC ${everywhere}
   PRIVATE ${of_base} ${of_comm} ${of_io} ${of_formats})

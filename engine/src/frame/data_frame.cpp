@@ -1,213 +1,71 @@
 #include <numeric>
-#include <variant>
 
-#include "frame/kernels.hpp"
-#include "frame/plans.hpp"
-#include "iskra/detail/base/stack.hpp"
+#include "exec/actions.hpp"
+#include "frame/columns.hpp"
+#include "iskra/frame/functions.hpp"
 
+// A DataFrame's transformations, which only build plans, and what it keeps.
 namespace iskra {
+using detail::exprsOf;
 
 struct DataFrame::State {
   Context context;
-  Schema schema;
-  Source source;
-  std::optional<Rdd<RecordBatch>> cached{};
-  /// Each partition's first row, then the total.
-  std::vector<std::int64_t> offsets{};
-  std::function<DataFrame(std::int64_t)> start{};
-
-  State(Context owner, Schema fields, Source rows)
-      : context(std::move(owner)), schema(std::move(fields)), source(std::move(rows)) {}
-  State(const State&) = delete;
-  // Both functions hold the frames before this one.
-  ~State() {
-    detail::withEnoughStack([this] {
-      start = nullptr;
-      source = nullptr;
-    });
-  }
-
-  /// Lets the frames before this one go.
-  void readFrom(const Rdd<RecordBatch>& saved) {
-    source = [saved](const Needed&) { return saved; };
-    start = nullptr;
-  }
+  plan::Table table;
+  /// Made on first use, since most links of a chain never need theirs.
+  std::optional<Schema> schema{};
 };
 
 namespace {
 
-/// A source may share its RDD with other frames, which caching or saving this one must not affect.
-Rdd<RecordBatch> ownStep(const Rdd<RecordBatch>& batches) {
-  return batches.mapStream("columns", {}, [](Stream<RecordBatch> all, Place) { return all; });
+/// `rows` as a scan under the ids of the table's columns.
+plan::Scan scanOf(const plan::Table& table, const Rdd<RecordBatch>& rows, std::string name) {
+  plan::Scan scan = plan::scanOf(plan::sourceOf(rows, std::move(name), table.schema()));
+  scan.columns = table.references();
+  return scan;
+}
+
+/// From now on the table, and all that were made of it, read `scan`. The plans before it can go.
+void readFrom(plan::Table& table, plan::Scan scan) {
+  table.plan->op = std::move(scan);
+  table.plan->inputs.clear();
+  table.plan->ordered.reset();
+  table.dropped = nullptr;
+}
+
+Rdd<RecordBatch> cachedRows(const plan::Table& table) {
+  return Rdd<RecordBatch>(table.plan->cached->source->lineage());
 }
 
 }  // namespace
 
-namespace detail {
+DataFrame::DataFrame(const Context& context, plan::Table table)
+    : state_(std::make_shared<State>(State{context, std::move(table)})) {}
 
-DataFrame::Source remembered(DataFrame::Source source) {
-  const auto built = std::make_shared<std::map<DataFrame::Needed, Rdd<RecordBatch>>>();
-  return [built, source = std::move(source)](const DataFrame::Needed& needed) {
-    if (!built->contains(needed)) built->emplace(needed, source(needed));
-    return built->at(needed);
-  };
-}
-
-DataFrame whole(const Context& context, Schema schema, std::function<Rdd<RecordBatch>()> build) {
-  // Once it has run, `build` goes, and with it the frames that it holds.
-  using Once = std::variant<std::function<Rdd<RecordBatch>()>, Rdd<RecordBatch>>;
-  return {context, std::move(schema),
-          [once = std::make_shared<Once>(std::move(build))](const DataFrame::Needed&) {
-            if (once->index() == 0) *once = std::get<0>(*once)();
-            return std::get<1>(*once);
-          }};
-}
-
-Rdd<RecordBatch> batchesFor(const DataFrame& data, const std::vector<Bound>& bounds,
-                            DataFrame::Needed needed) {
-  needed.resize(data.schema().size());
-  for (const Bound& bound : bounds) {
-    for (const std::size_t input : bound.inputs) needed[input] = true;
-  }
-  return data.batches(needed);
-}
-
-Column columnAt(const Schema& schema, std::size_t index) {
-  return {schema[index].name,
-          [index, field = schema[index]](Scope&) { return Scope::reference(index, field); }};
-}
-
-std::vector<std::size_t> indicesOf(const Schema& schema, const Names& names) {
-  std::vector<std::size_t> indices(names.empty() ? schema.size() : names.size());
-  for (std::size_t i = 0; i < indices.size(); ++i)
-    indices[i] = names.empty() ? i : schema.indexOf(names[i]);
-  return indices;
-}
-
-std::vector<DataType> typesOf(const Schema& schema) {
-  std::vector<DataType> types(schema.size());
-  std::ranges::transform(schema, types.begin(), &Field::type);
-  return types;
-}
-
-Schema schemaOf(const Names& names, const std::vector<DataType>& types) {
-  if (names.size() != types.size())
-    fail("there are {} names for {} columns; give one for each", names.size(), types.size());
-  Schema schema;
-  for (std::size_t i = 0; i < names.size(); ++i) schema.push_back({names[i], types[i]});
-  return schema;
-}
-
-}  // namespace detail
-
-DataFrame::DataFrame(const Context& context, Schema schema, Source source)
-    : state_(std::make_shared<State>(context, std::move(schema), std::move(source))) {}
-
-const Schema& DataFrame::schema() const { return state_->schema; }
+const plan::Table& DataFrame::table() const { return state_->table; }
 const Context& DataFrame::context() const { return state_->context; }
 
-Rdd<RecordBatch> DataFrame::batches(const Needed& needed) const {
-  if (state_->cached) return *state_->cached;
-  return detail::withEnoughStack([&] { return state_->source(needed); });
+const Schema& DataFrame::schema() const {
+  if (!state_->schema) state_->schema = table().schema();
+  return *state_->schema;
 }
 
-DataFrame DataFrame::cache() const {
-  if (!state_->cached) state_->cached = ownStep(batches()).cache();
-  return *this;
-}
-
-DataFrame DataFrame::checkpoint() const {
-  state_->readFrom(ownStep(batches()).checkpoint());
-  if (state_->cached) state_->cached = ownStep(state_->source({})).cache();
-  return *this;
-}
-
-DataFrame DataFrame::withShortCut(std::function<DataFrame(std::int64_t)> start) const {
-  state_->start = std::move(start);
-  return *this;
-}
-
-DataFrame DataFrame::startingWith(std::int64_t count) const {
-  constexpr std::int64_t kFew = 50'000;
-  return state_->start && !state_->cached && count <= kFew ? state_->start(count) : *this;
-}
-
-DataFrame DataFrame::unpersist() const {
-  if (const auto cached = std::exchange(state_->cached, std::nullopt)) {
-    if (cached->node()->restsOnCache()) state_->readFrom(*cached);
-    cached->unpersist();
-  }
-  return *this;
-}
-
-const std::vector<std::int64_t>& DataFrame::offsets() const {
-  if (state_->offsets.empty()) {
-    const auto node = batches(Needed(schema().size())).node();
-    std::vector<std::int64_t> counts(static_cast<std::size_t>(node->layout().size()) + 1);
-    node->scan("count", [&](int partition, AnyStream all) {
-      for (const RecordBatch& batch : Stream<RecordBatch>(std::move(all))) {
-        counts[static_cast<std::size_t>(partition) + 1] += static_cast<std::int64_t>(batch.rows);
-      }
-    });
-    node->job().comm().sumInPlace(node->call("count"), counts);
-    std::partial_sum(counts.begin(), counts.end(), counts.begin());
-    state_->offsets = std::move(counts);
-  }
-  return state_->offsets;
-}
-
-std::int64_t DataFrame::count() const {
-  if (state_->cached) state_->offsets.clear();  // Counting is how users fill a cache.
-  return offsets().back();
-}
-
-DataFrame DataFrame::project(Schema schema, std::vector<Bound> outputs) const {
-  const auto all = std::make_shared<const std::vector<Bound>>(std::move(outputs));
-  return {context(), std::move(schema), [parent = *this, all](const Needed& needed) {
-            Needed inputs(parent.schema().size());
-            for (std::size_t i = 0; i < needed.size(); ++i) {
-              for (std::size_t j = 0; needed[i] && j < (*all)[i].inputs.size(); ++j)
-                inputs[(*all)[i].inputs[j]] = true;
-            }
-            return parent.batches(inputs).map([all, needed](const RecordBatch& batch) {
-              RecordBatch result{batch.rows, std::vector<ColumnPtr>(needed.size()), batch.origin};
-              for (std::size_t i = 0; i < needed.size(); ++i) {
-                if (needed[i]) result.columns[i] = (*all)[i].evaluate(batch);
-              }
-              return result;
-            });
-          }};
+Column DataFrame::operator[](const std::string& name) const {
+  return Column(table().pointAt(table().indexOf(name)));
 }
 
 DataFrame DataFrame::select(const std::vector<Column>& columns) const {
-  if (detail::hasAggregate(schema(), columns)) return agg(columns);
-  Scope scope(schema());
-  Schema fields;
-  std::vector<Bound> outputs;
-  for (const Column& column : columns) {
-    if (column.isReference() && column.name() == "*" && !schema().find("*")) {
-      for (std::size_t i = 0; i < schema().size(); ++i)
-        outputs.push_back(Scope::reference(i, fields.emplace_back(schema()[i])));
-      continue;
-    }
-    const Bound& bound = outputs.emplace_back(column.bind(scope));
-    fields.push_back({column.name(), bound.type, bound.attributes});
-  }
-  return project(std::move(fields), std::move(outputs));
+  return {context(), plan::select(table(), exprsOf(columns))};
+}
+
+DataFrame DataFrame::alias(const std::string& name) const {
+  std::vector<plan::TableColumn> columns = table().columns;
+  const auto qualifier = std::make_shared<const std::string>(name);
+  for (plan::TableColumn& column : columns) column.qualifier = qualifier;
+  return {context(), plan::showing(table(), std::move(columns))};
 }
 
 DataFrame DataFrame::withColumns(const std::vector<Column>& columns) const {
-  Scope scope(schema());
-  Schema fields = schema();
-  std::vector<Bound> outputs;
-  for (std::size_t i = 0; i < fields.size(); ++i) outputs.push_back(Scope::reference(i, fields[i]));
-  for (const Column& column : columns) {
-    Bound bound = column.bind(scope);
-    const std::size_t index = fields.put({column.name(), bound.type, bound.attributes});
-    outputs.resize(fields.size());
-    outputs[index] = std::move(bound);
-  }
-  return project(std::move(fields), std::move(outputs));
+  return {context(), plan::withColumns(table(), exprsOf(columns))};
 }
 
 DataFrame DataFrame::withColumn(const std::string& name, const Column& column) const {
@@ -215,82 +73,182 @@ DataFrame DataFrame::withColumn(const std::string& name, const Column& column) c
 }
 
 DataFrame DataFrame::withColumnRenamed(const std::string& from, const std::string& to) const {
-  Schema fields = schema();
-  fields[fields.indexOf(from)].name = to;
-  return {context(), std::move(fields),
-          [parent = *this](const Needed& needed) { return parent.batches(needed); }};
+  std::vector<plan::TableColumn> columns = table().columns;
+  plan::TableColumn& column = columns[table().indexOf(from)];
+  column.value = plan::renamed(column.value, to);
+  return {context(), plan::showing(table(), std::move(columns))};
 }
 
 DataFrame DataFrame::drop(const Names& names) const {
-  Needed dropped(schema().size());
-  for (const std::string& name : names) dropped[schema().indexOf(name)] = true;
-  std::vector<Column> kept;
-  for (std::size_t i = 0; i < dropped.size(); ++i) {
-    if (!dropped[i]) kept.push_back(detail::columnAt(schema(), i));
+  std::vector<plan::TableColumn> columns = table().columns;
+  for (const std::string& name : names) {
+    const auto isNamed = [&](const plan::TableColumn& column) {
+      return sameName(column.name(), name);
+    };
+    if (std::ranges::none_of(table().columns, isNamed)) detail::failUnknown(name, this->columns());
+    std::erase_if(columns, isNamed);
   }
-  return select(kept);
+  return {context(), plan::showing(table(), std::move(columns))};
+}
+
+DataFrame DataFrame::dropColumn(const Column& column) const {
+  const auto found = plan::Scope(table()).columnNamedBy(column.expr());
+  if (!found) fail("drop needs a column of the table, and not {}", printable(column.name()));
+  std::vector<plan::TableColumn> columns = table().columns;
+  std::erase_if(columns,
+                [&](const plan::TableColumn& other) { return other.identity == found->identity; });
+  return {context(), plan::showing(table(), std::move(columns))};
 }
 
 DataFrame DataFrame::filter(const Column& condition) const {
-  Scope scope(schema());
-  const Bound test = coerce(condition.bind(scope), DataType::kBoolean, "filter", condition.name());
-  return {context(), schema(), [parent = *this, test](const Needed& needed) {
-            return detail::batchesFor(parent, {test}, needed)
-                .flatMap([test, needed](RecordBatch batch) {
-                  const auto rows = detail::rowsOf(test.evaluate(batch)->flags);
-                  for (std::size_t i = 0; i < needed.size(); ++i) {
-                    if (!needed[i]) batch.columns[i] = nullptr;
-                  }
-                  return rows.empty() ? std::nullopt
-                                      : std::optional(
-                                            rows.size() == batch.rows ? batch : batch.gather(rows));
-                });
-          }};
+  return {context(), plan::filter(table(), condition.expr())};
 }
 
-DataFrame DataFrame::conform(const std::vector<DataType>& types,
-                             const std::vector<bool>& nullable) const {
-  if (types.size() != schema().size()) {
-    fail("{} columns are needed, but the DataFrame has {}; select the right ones first",
-         types.size(), schema().size());
-  }
-  Schema fields = schema();
-  std::vector<Bound> outputs;
-  for (std::size_t i = 0; i < fields.size(); ++i) {
-    Bound& bound = outputs.emplace_back(
-        coerce(Scope::reference(i, fields[i]), types[i], "the result", fields[i].name));
-    fields[i].type = types[i];
-    if (nullable[i]) continue;
-    bound = applyKernel(
-        types[i], {bound},
-        [name = fields[i].name](std::span<const ColumnPtr> in, const RecordBatch& batch) {
-          for (std::size_t row = 0; in[0]->hasNulls() && row < batch.rows; ++row) {
-            if (in[0]->isNull(row))
-              fail("{}{} is null; use std::optional for it, or dropna first", batch.locate(row),
-                   inQuotes(name));
-          }
-          return in[0];
-        });
-  }
-  return project(std::move(fields), std::move(outputs));
+DataFrame DataFrame::orderBy(const std::vector<Column>& keys) const {
+  std::vector<bool> descending;
+  descending.reserve(keys.size());
+  for (const Column& key : keys) descending.push_back(!key.ascending());
+  return {context(), plan::sort(table(), exprsOf(keys), std::move(descending))};
 }
 
 DataFrame DataFrame::unionWith(const DataFrame& other) const {
-  if (other.schema().size() != schema().size()) {
-    fail("union: the sides have {} and {} columns; select the same ones in both", schema().size(),
-         other.schema().size());
-  }
-  std::vector<DataType> types;
-  for (const Field& field : schema()) {
-    types.push_back(commonType(field.type, other.schema()[types.size()].type,
-                               "the union of " + inQuotes(field.name)));
-  }
-  const std::vector nullable(types.size(), true);
-  const DataFrame left = conform(types, nullable);
-  return {context(), left.schema(),
-          [left, right = other.conform(types, nullable)](const Needed& needed) {
-            return left.batches(needed) + right.batches(needed);
-          }};
+  return {context(), plan::unionOf(table(), other.table())};
 }
+
+DataFrame DataFrame::unionByName(const DataFrame& other) const {
+  for (const Field& field : other.schema()) {
+    if (!table().find(field.name))
+      fail("unionByName: only the second table has the column {}; drop it, or add it to the first",
+           inQuotes(field.name));
+  }
+  return unionWith(other.select(columns()));
+}
+
+DataFrame DataFrame::join(const DataFrame& other, const Names& on, std::string_view how) const {
+  return {context(), plan::joinUsing(table(), other.table(), plan::parseJoinType(how), on)};
+}
+
+DataFrame DataFrame::joinOn(const DataFrame& other, const Column& condition,
+                            std::string_view how) const {
+  if (condition.isReference() && table().find(condition.name()) &&
+      other.table().find(condition.name()))
+    return join(other, Names{condition.name()}, how);
+  return {context(),
+          plan::join(table(), other.table(), plan::parseJoinType(how), condition.expr())};
+}
+
+DataFrame DataFrame::crossJoin(const DataFrame& other) const {
+  return {context(), plan::join(table(), other.table(), plan::JoinType::kInner, nullptr)};
+}
+
+GroupedData DataFrame::groupBy(const std::vector<Column>& keys) const { return {*this, keys}; }
+GroupedData DataFrame::groupBy(std::initializer_list<Column> keys) const { return {*this, keys}; }
+DataFrame DataFrame::agg(const std::vector<Column>& aggregates) const {
+  return GroupedData(*this, {}).agg(aggregates);
+}
+DataFrame DataFrame::distinct() const { return dropDuplicates(); }
+
+DataFrame DataFrame::dropDuplicates(const Names& subset) const {
+  return {context(), plan::dropDuplicates(table(), detail::indicesOf(*this, subset))};
+}
+
+DataFrame DataFrame::limit(std::int64_t count) const {
+  detail::checkCount("limit", count);
+  return {context(), plan::byPosition(table(), plan::Limit{count})};
+}
+
+DataFrame DataFrame::withRowNumber(const std::string& name) const {
+  if (table().find(name))
+    fail("withRowNumber: there is a column {} already; choose another name", inQuotes(name));
+  return {context(),
+          plan::byPosition(table(), plan::RowNumber{expr::reference(expr::newColumnId(),
+                                                                    {name, DataType::kInteger})})};
+}
+
+DataFrame DataFrame::sample(bool withReplacement, double fraction, Seed seed) const {
+  const SampleRate rate(withReplacement, fraction);
+  const std::string label =
+      fmt::format("of {}{}", fraction, withReplacement ? " with replacement" : "");
+  return {context(), plan::byPosition(table(), plan::Sample{rate, context().job().seedFor(seed),
+                                                            fraction, label})};
+}
+
+std::vector<DataFrame> DataFrame::randomSplit(const std::vector<double>& weights,
+                                              Seed given) const {
+  const std::vector<SampleRate> rates = detail::splitRates(weights);
+  const std::uint64_t seed = context().job().seedFor(given);
+  const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
+  std::vector<DataFrame> parts;
+  double before = 0;
+  for (std::size_t i = 0; i < rates.size(); before += weights[i++]) {
+    const std::string label =
+        fmt::format("from {} to {}", before / total, (before + weights[i]) / total);
+    parts.emplace_back(
+        context(),
+        plan::byPosition(table(), plan::Sample{rates[i], seed, weights[i] / total, label}));
+  }
+  return parts;
+}
+
+DataFrame DataFrame::cache() const {
+  const plan::LogicalPlan& node = *table().plan;
+  if (node.cached) return *this;
+  // The cache computes a twin of the node, which has none.
+  plan::Table twin = table();
+  const auto uncached = plan::makePlan(node.op, node.inputs);
+  if (!node.ordered) node.ordered = std::make_shared<plan::QueryPtr>();
+  uncached->ordered = node.ordered;
+  uncached->dropped = node.dropped;
+  twin.plan = uncached;
+  node.cached = scanOf(table(), exec::batchesOf(context(), twin, true).cache(), "cache");
+  return *this;
+}
+
+DataFrame DataFrame::unpersist() const {
+  if (!table().plan->cached) return *this;
+  const Rdd<RecordBatch> rows = cachedRows(table()).unpersist();
+  table().plan->cached.reset();
+  if (rows.node()->restsOnCache()) readFrom(state_->table, scanOf(table(), rows, "spilled cache"));
+  return *this;
+}
+
+DataFrame DataFrame::checkpoint() const {
+  const Rdd<RecordBatch> saved = exec::batchesOf(context(), table(), true).checkpoint();
+  const bool wasCached = table().plan->cached.has_value();
+  table().plan->cached.reset();
+  readFrom(state_->table, scanOf(table(), saved, "checkpoint"));
+  return wasCached ? cache() : *this;
+}
+
+Rdd<RecordBatch> DataFrame::batches() const { return exec::batchesOf(context(), table()); }
+std::vector<std::int64_t> DataFrame::offsets() const { return exec::offsetsOf(context(), table()); }
+std::int64_t DataFrame::count() const { return exec::countRows(context(), table()); }
+std::string DataFrame::explainString(bool analyze) const {
+  return exec::explain(context(), table(), analyze);
+}
+
+void DataFrame::explain(bool analyze) const {
+  const std::string text = explainString(analyze);
+  if (context().isRoot()) fmt::print("{}\n", text);
+}
+
+DataFrame GroupedData::agg(const std::vector<Column>& aggregates) const {
+  return {data_.context(), plan::aggregate(data_.table(), exprsOf(keys_), exprsOf(aggregates))};
+}
+
+DataFrame GroupedData::ofEach(Column (*aggregate)(const Column&), Names names) const {
+  std::vector<Column> aggregates;
+  for (const std::size_t index : detail::indicesOf(data_, names)) {
+    if (!names.empty() || isNumeric(data_.schema()[index].type))
+      aggregates.push_back(aggregate(detail::columnAt(data_, index)));
+  }
+  return agg(aggregates);
+}
+
+DataFrame GroupedData::count() const { return agg({functions::count().alias("count")}); }
+DataFrame GroupedData::sum(const Names& names) const { return ofEach(functions::sum, names); }
+DataFrame GroupedData::avg(const Names& names) const { return ofEach(functions::avg, names); }
+DataFrame GroupedData::min(const Names& names) const { return ofEach(functions::min, names); }
+DataFrame GroupedData::max(const Names& names) const { return ofEach(functions::max, names); }
 
 }  // namespace iskra

@@ -1,41 +1,47 @@
 #include "base/text/scalars.hpp"
-#include "frame/kernels.hpp"
-#include "frame/plans.hpp"
-#include "frame/sort_keys.hpp"
-#include "iskra/frame/functions.hpp"
+#include "column/keys/sort_keys.hpp"
+#include "expr/casts.hpp"
+#include "expr/functions/kernels.hpp"
+#include "frame/columns.hpp"
 
 namespace iskra {
 namespace {
 
-using enum DataType;
+using enum DataType::Kind;
 
 /// One column's figures so far.
 struct Tally {
   std::int64_t count = 0;
   std::int64_t nulls = 0;
   StatCounter numbers;
-  /// The least and the greatest value, or null.
-  ColumnPtr extremes;
+  /// Each has one row, or is null.
+  ColumnPtr least;
+  ColumnPtr greatest;
 
   void merge(const Tally& later) {
     count += later.count;
     nulls += later.nulls;
     numbers.merge(later.numbers);
-    if (later.extremes) widen(*later.extremes, 0, 1);
+    if (later.least) widen(later.least, later.greatest);
   }
 
-  void widen(const ColumnData& column, std::size_t least, std::size_t greatest) {
-    const bool lower = !extremes || detail::compareCells(column, least, *extremes, 0) < 0;
-    const bool higher = !extremes || detail::compareCells(column, greatest, *extremes, 1) > 0;
-    if (!lower && !higher) return;
-    ColumnBuilder both(column.type);
-    lower ? both.addFrom(column, least) : both.addFrom(*extremes, 0);
-    higher ? both.addFrom(column, greatest) : both.addFrom(*extremes, 1);
-    extremes = both.finish();
+  void widen(const ColumnPtr& low, const ColumnPtr& high) {
+    if (!least || detail::anyRow(expr::compare(low, least, 1, false))) least = low;
+    if (!greatest || detail::anyRow(expr::compare(greatest, high, 1, false))) greatest = high;
+  }
+
+  void widen(const ColumnData& column, std::size_t low, std::size_t high) {
+    const auto cellAt = [&](std::size_t row) {
+      ColumnBuilder one(column.type);
+      one.addFrom(column, row);
+      return one.finish();
+    };
+    const ColumnPtr first = cellAt(low);
+    widen(first, low == high ? first : cellAt(high));
   }
 
   static auto fields(auto& self) {
-    return std::tie(self.count, self.nulls, self.numbers, self.extremes);
+    return std::tie(self.count, self.nulls, self.numbers, self.least, self.greatest);
   }
 };
 
@@ -51,14 +57,15 @@ bool mayBeNumber(std::string_view text) {
 
 void addTexts(const ColumnData& column, Buffer<double>& numbers, Tally& tally) {
   // What holds for a text holds for every row with its code.
-  const bool coded = !column.codes.empty();
-  Buffer<std::optional<std::optional<double>>> known(coded ? column.texts->size() : 1);
+  const auto& [texts, codes] = column.strings();
+  const bool coded = !codes.empty();
+  Buffer<std::optional<std::optional<double>>> known(coded ? texts->size() : 1);
   std::array<std::size_t, 2> rows{};
   std::array<std::string_view, 2> range{column.text(0), column.text(0)};
   const Buffer<std::uint64_t> leading = detail::orderedWords(column);
   std::array<std::uint64_t, 2> words{leading[0], leading[0]};
   for (std::size_t row = 0; row < column.size; ++row) {
-    auto& number = known[coded ? column.codes[row] : 0];
+    auto& number = known[coded ? codes[row] : 0];
     if (!coded || !number) {
       const std::string_view text = column.text(row);
       // The first eight bytes settle most comparisons.
@@ -83,26 +90,32 @@ void addColumn(ColumnPtr column, Buffer<double>& numbers, Tally& tally) {
   tally.count += static_cast<std::int64_t>(column->size);
   tally.nulls += static_cast<std::int64_t>(rows - column->size);
   numbers.clear();
-  if (column->size == 0 || column->type == kVector) return;
-  if (column->type == kString) return addTexts(*column, numbers, tally);
-  if (column->type == kDouble) {
-    tally.numbers.add(column->doubles);
-    const auto [least, greatest] = simd::minAndMax(column->doubles);
-    ColumnData range{.type = kDouble, .size = 2};
-    range.doubles.append(std::array{least, greatest});
-    return tally.widen(range, 0, 1);
+  const DataType& type = column->type;
+  if (column->size == 0 || isNested(type)) return;
+  const auto widenBy = [&](const auto& values) {
+    auto [least, greatest] = simd::minAndMax(values.span());
+    // The search takes -0.0 for 0.0.
+    for (auto* end : {&least, &greatest}) {
+      if (isFloating(type) && *end == 0) *end = *std::ranges::find(values.span(), *end);
+    }
+    tally.widen(makeColumn(type, Buffer<decltype(least)>(1, least)),
+                makeColumn(type, Buffer<decltype(least)>(1, greatest)));
+  };
+  switch (detail::domainOf(type)) {
+    case detail::Domain::kText: return addTexts(*column, numbers, tally);
+    case detail::Domain::kReal: widenBy(detail::Widened<double>(*column)); break;
+    case detail::Domain::kWideDecimal: {
+      const detail::Widened<Int128> values(*column);
+      const auto [least, greatest] =
+          std::minmax_element(values.data(), values.data() + column->size);
+      tally.widen(*column, static_cast<std::size_t>(least - values.data()),
+                  static_cast<std::size_t>(greatest - values.data()));
+      break;
+    }
+    default: widenBy(detail::Widened<std::int64_t>(*column));
   }
-  const ColumnData words = column->type == kBoolean ? detail::withWords(*column) : ColumnData();
-  const Buffer<std::int64_t>& values = column->type == kBoolean ? words.integers : column->integers;
-  const auto [least, greatest] = simd::minAndMax(values);
-  ColumnData range{.type = column->type, .size = 2};
-  range.integers.append(std::array{least, greatest});
-  tally.widen(range, 0, 1);
-  if (column->type != kInteger && column->type != kBoolean) return;
-  numbers.resize(values.size());
-  simd::fill(numbers.data(), values.size(),
-             [all = values.data()](std::size_t row) { return simd::toDouble(all[row]); });
-  tally.numbers.add(numbers);
+  if (isNumeric(type) || type == kBoolean)
+    tally.numbers.add(expr::tryCast(column, kDouble)->doubles());
 }
 
 }  // namespace
@@ -129,18 +142,18 @@ std::vector<ColumnSummary> DataFrame::summarize() const {
          .nulls = tally.nulls,
          .mean = tally.numbers.count() > 0 ? tally.numbers.mean() : Value(),
          .stddev = tally.numbers.count() > 1 ? tally.numbers.sampleStdev() : Value(),
-         .min = tally.extremes ? tally.extremes->value(0) : Value(),
-         .max = tally.extremes ? tally.extremes->value(1) : Value()});
+         .min = tally.least ? tally.least->value(0) : Value(),
+         .max = tally.greatest ? tally.greatest->value(0) : Value()});
   }
   return summaries;
 }
 
 DataFrame DataFrame::describe(const Names& names) const {
   std::vector<Column> chosen;
-  for (const std::size_t index : detail::indicesOf(schema(), names)) {
-    const DataType type = schema()[index].type;
+  for (const std::size_t index : detail::indicesOf(*this, names)) {
+    const DataType& type = schema()[index].type;
     if (!names.empty() || isNumeric(type) || type == kString)
-      chosen.push_back(detail::columnAt(schema(), index));
+      chosen.push_back(detail::columnAt(*this, index));
   }
   std::vector<Row> rows{{"count"}, {"mean"}, {"stddev"}, {"min"}, {"max"}};
   Schema fields{{"summary", kString}};

@@ -1,84 +1,74 @@
-#include "frame/kernels.hpp"
-#include "frame/plans.hpp"
-#include "iskra/frame/functions.hpp"
-#include "iskra/frame/lookup.hpp"
+#include <cmath>
+
+#include "frame/columns.hpp"
 
 // Replacing and dropping values.
 namespace iskra {
 namespace {
+using enum DataType::Kind;
+using detail::columnAt;
 
-using enum DataType;
-
-bool suits(DataType column, const Value& value) {
-  return value.isNull() || value.type() == column || (isNumeric(column) && isNumeric(value.type()));
+bool suits(const DataType& column, const Value& value) {
+  return value.isNull() || value.kind() == column.kind() ||
+         (isNumeric(column) && isNumeric(value.kind()));
 }
 
-Column replaced(const Column& column, DataType type, const std::vector<Value>& from,
+bool hasFraction(const Value& value) {
+  return isNumeric(value.kind()) && value.kind() != kInteger &&
+         value.as<double>() != std::trunc(value.as<double>());
+}
+
+Column arrayOf(std::vector<Value> values, const DataType& type) {
+  for (Value& value : values) value = expr::castValue(value, type);
+  return Column(expr::literal(Array{std::move(values)}, DataType::array(type)));
+}
+
+/// Values are looked up in a type that holds both, so that 1.5 does not match the integer 1.
+Column replaced(const Column& column, const DataType& type, const std::vector<Value>& from,
                 const std::vector<Value>& to) {
-  // An integer column is compared as doubles, so that 1.5 does not match 1.
-  const bool fractional =
-      std::ranges::any_of(from, [](const Value& value) { return value.type() == kDouble; });
-  const DataType keyType = fractional ? kDouble : type;
-  const auto lookup = std::make_shared<const detail::Lookup>(from, keyType);
-  ColumnBuilder builder(type);
-  for (const Value& value : to) builder.add(convertValue(value, type));
-  const auto kernel = [lookup, replacements = builder.finish()](std::span<const ColumnPtr> in,
-                                                                const RecordBatch&) {
-    const Buffer<std::uint32_t> found = lookup->find(in[1]);
-    if (in[0]->type == kString || in[0]->type == kVector) {
-      ColumnBuilder result(in[0]->type);
-      for (const std::uint32_t position : found)
-        position == detail::Lookup::kAbsent ? result.addFrom(*in[0], result.size())
-                                            : result.addFrom(*replacements, position);
-      return result.finish();
-    }
-    ColumnData result = in[0]->type == kBoolean ? detail::withWords(*in[0]) : *in[0];
-    result.nulls = detail::nullRows(result);
-    for (std::size_t row = 0; row < found.size(); ++row) {
-      if (found[row] == detail::Lookup::kAbsent) continue;
-      result.nulls[row / 64] &= ~(std::uint64_t{1} << (row % 64));
-      if (replacements->isNull(found[row])) result.setNull(row);
-      result.type == kDouble ? void(result.doubles[row] = replacements->doubles[found[row]])
-                             : void(result.integers[row] = replacements->integer(found[row]));
-    }
-    return finishColumn(std::move(result));
-  };
-  return detail::typedFunction(column.name(), type, {column, column}, {type, keyType}, kernel);
+  const bool asDoubles =
+      type != kFloat && std::ranges::any_of(from, [&](const Value& value) {
+        return value.kind() == kDouble || (type != kDecimal && hasFraction(value));
+      });
+  const DataType keyType = asDoubles          ? DataType(kDouble)
+                           : isIntegral(type) ? DataType(kInteger)
+                                              : type;
+  return callFunction("replace_values",
+                      {column, column.cast(keyType), arrayOf(from, keyType), arrayOf(to, type)});
 }
 
-/// Spark would cut the fraction off silently; here the column widens to hold it.
-DataType typeToHold(DataType type, const Value& value) {
-  const bool fractional =
-      value.type() == kDouble && value.as<double>() != std::trunc(value.as<double>());
-  return type == kInteger && fractional ? kDouble : type;
+/// Spark would cut a fraction off silently; here an integer column widens to hold it.
+Column filled(const Column& column, const DataType& type, const Value& value) {
+  const DataType result = isIntegral(type) && hasFraction(value) ? DataType(kDouble)
+                          : type == kNull                        ? value.type()
+                                                                 : type;
+  const Column filler(expr::literal(expr::castValue(value, result), result));
+  return callFunction(isFloating(type) && !value.isNull() ? "fill_missing" : "coalesce",
+                      {column, filler});
 }
 
-Column filled(const Field& field, const Value& value) {
-  const Column column = col(field.name);
-  const Value filler = convertValue(value, typeToHold(field.type, value));
-  if (field.type != kDouble || filler.isNull())
-    return functions::coalesce({column, lit(filler)}).alias(field.name);
-  const auto kernel = [number = filler.as<double>()](std::span<const ColumnPtr> in,
-                                                     const RecordBatch& batch) {
-    Buffer<double> result(batch.rows);
-    simd::fill(result.data(), batch.rows,
-               [values = in[0]->doubles.data(), number](std::size_t row) {
-                 return std::isnan(values[row]) ? number : values[row];
-               });
-    detail::forEachRow(in[0]->nulls, [&](std::size_t row) { result[row] = number; });
-    return doubleColumn(std::move(result));
-  };
-  return detail::typedFunction(field.name, kDouble, {column}, {kDouble}, kernel, false);
+/// `data` with the columns at some positions replaced. Their names may repeat, after a join.
+DataFrame withValues(const DataFrame& data,
+                     const std::vector<std::pair<std::size_t, Column>>& changes) {
+  expr::Exprs values;
+  for (const auto& [index, column] : changes)
+    values.push_back(column.alias(data.schema()[index].name).expr());
+  plan::Table result = plan::select(data.table(), values);
+  std::vector<plan::TableColumn> columns = data.table().columns;
+  for (std::size_t i = 0; i < changes.size(); ++i)
+    columns[changes[i].first].value = result.columns[i].value;
+  result.columns = std::move(columns);
+  result.dropped = data.table().dropped;
+  return {data.context(), std::move(result)};
 }
 
 }  // namespace
 
 DataFrame DataFrame::replace(const std::vector<std::pair<Value, Value>>& changes,
                              const Names& subset) const {
-  std::vector<Column> columns;
-  for (const std::size_t index : detail::indicesOf(schema(), subset)) {
+  std::vector<std::pair<std::size_t, Column>> columns;
+  for (const std::size_t index : detail::indicesOf(*this, subset)) {
     const Field& field = schema()[index];
-    DataType type = field.type;
     std::vector<Value> from;
     std::vector<Value> to;
     for (const auto& [before, after] : changes) {
@@ -92,50 +82,36 @@ DataFrame DataFrame::replace(const std::vector<std::pair<Value, Value>>& changes
       }
       from.push_back(before);
       to.push_back(after);
-      type = typeToHold(type, after);
     }
-    if (!from.empty()) columns.push_back(replaced(col(field.name), type, from, to));
+    if (!from.empty())
+      columns.emplace_back(index, replaced(columnAt(*this, index), field.type, from, to));
   }
-  return withColumns(columns);
+  return withValues(*this, columns);
 }
 
 DataFrame DataFrame::dropna(const DropNaOptions& options) const {
-  std::vector<Column> columns;
-  std::vector<DataType> types;
-  for (const std::size_t index : detail::indicesOf(schema(), options.subset)) {
-    columns.push_back(detail::columnAt(schema(), index));
-    types.push_back(schema()[index].type);
-  }
-  const std::int64_t needed = options.thresh.value_or(options.all ? 1 : std::ssize(columns));
-  return filter(detail::typedFunction(
-      "dropna", kBoolean, columns, types,
-      [needed](std::span<const ColumnPtr> in, const RecordBatch& batch) {
-        Buffer<std::int64_t> present(batch.rows, std::ssize(in));
-        for (const ColumnPtr& column : in) {
-          const auto discount = [&](std::size_t row) { --present[row]; };
-          detail::forEachRow(column->nulls, discount);
-          if (column->type == kDouble) detail::forEachRow(detail::nanRows(*column), discount);
-        }
-        const auto hasEnough = [counts = present.data(), needed](std::size_t row) {
-          return counts[row] >= needed;
-        };
-        return detail::booleanColumn(detail::rowsWhere(batch.rows, hasEnough), batch.rows);
-      }));
+  const std::vector<std::size_t> indices = detail::indicesOf(*this, options.subset);
+  std::vector arguments{lit(options.thresh.value_or(options.all ? 1 : std::ssize(indices)))};
+  for (const std::size_t index : indices) arguments.push_back(columnAt(*this, index));
+  return filter(callFunction("atleastnnonnulls", arguments));
 }
 
 DataFrame DataFrame::fillna(const Value& value, const Names& subset) const {
-  std::vector<Column> columns;
-  for (const std::size_t index : detail::indicesOf(schema(), subset)) {
-    if (suits(schema()[index].type, value)) columns.push_back(filled(schema()[index], value));
+  std::vector<std::pair<std::size_t, Column>> columns;
+  for (const std::size_t index : detail::indicesOf(*this, subset)) {
+    if (const DataType& type = schema()[index].type; suits(type, value))
+      columns.emplace_back(index, filled(columnAt(*this, index), type, value));
   }
-  return withColumns(columns);
+  return withValues(*this, columns);
 }
 
 DataFrame DataFrame::fillna(const std::map<std::string, Value>& values) const {
-  std::vector<Column> columns;
-  columns.reserve(values.size());
-  for (const auto& [name, value] : values) columns.push_back(filled(schema().field(name), value));
-  return withColumns(columns);
+  std::vector<std::pair<std::size_t, Column>> columns;
+  for (const auto& [name, value] : values) {
+    const std::size_t index = table().indexOf(name);
+    columns.emplace_back(index, filled(columnAt(*this, index), schema()[index].type, value));
+  }
+  return withValues(*this, columns);
 }
 
 }  // namespace iskra

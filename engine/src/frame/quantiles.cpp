@@ -1,7 +1,6 @@
 #include <numeric>
 
-#include "frame/kernels.hpp"
-#include "frame/plans.hpp"
+#include "frame/columns.hpp"
 
 // Exact quantiles without a sort. Each pass counts the values by the next bits of their ordered
 // words, and only within the ranges that hold a wanted position.
@@ -17,16 +16,16 @@ struct Target {
 
 /// The ordered words of a column's numbers.
 Rdd<Buffer<std::uint64_t>> wordsOf(const DataFrame& data, const std::string& name) {
-  Scope scope(data.schema());
-  const Bound numbers = coerce(scope.column(name), DataType::kDouble, "approxQuantile", name);
-  return detail::batchesFor(data, {numbers}).map([numbers](const RecordBatch& batch) {
-    const ColumnPtr column = numbers.evaluate(batch);
+  const Column numbers(expr::widenTo(plan::Scope(data.table()).resolve(col(name).expr()),
+                                     DataType::kDouble, "approxQuantile"));
+  return data.select(numbers).batches().map([](const RecordBatch& batch) {
+    const ColumnPtr& column = batch.columns[0];
     Buffer<std::uint64_t> words(batch.rows);
-    simd::fill(words.data(), batch.rows, [values = column->doubles.data()](std::size_t row) {
+    simd::fill(words.data(), batch.rows, [values = column->doubles().data()](std::size_t row) {
       return orderedWord(values[row]);
     });
     constexpr std::uint64_t kMissing = ~std::uint64_t{0};
-    detail::forEachRow(column->nulls, [&](std::size_t row) { words[row] = kMissing; });
+    detail::forEachNull(*column, [&](std::size_t row) { words[row] = kMissing; });
     return words;
   });
 }

@@ -1,8 +1,25 @@
-#include "base/text/scalars.hpp"
-#include "frame/plans.hpp"
+#include "column/common_type.hpp"
+#include "frame/columns.hpp"
 
-// DataFrames to and from rows, and on the screen.
+// DataFrames to and from rows.
 namespace iskra {
+namespace {
+
+Row rowOf(const RecordBatch& batch, std::size_t row, const std::shared_ptr<const Schema>& schema) {
+  std::vector<Value> values;
+  values.reserve(batch.columns.size());
+  for (const ColumnPtr& column : batch.columns) values.push_back(column->value(row));
+  return {std::move(values), schema};
+}
+
+}  // namespace
+
+DataFrame detail::frameOfBatches(const Rdd<RecordBatch>& batches, const Schema& schema,
+                                 NodePtr rows) {
+  std::string name = (rows ? rows : batches.node())->name();
+  return {batches.context(),
+          plan::tableOf(plan::sourceOf(batches, std::move(name), schema, std::move(rows)))};
+}
 
 DataFrame createDataFrame(const Rdd<Row>& rows, const Schema& schema) {
   return detail::frameOf(
@@ -10,43 +27,90 @@ DataFrame createDataFrame(const Rdd<Row>& rows, const Schema& schema) {
         if (row.size() != builders.size())
           fail("a row has {} values, but there are {} columns", row.size(), builders.size());
         for (std::size_t i = 0; i < row.size(); ++i) {
-          const DataType type = schema[i].type;
-          if (!row[i].isNull() && row[i].type() != type &&
-              !(type == DataType::kDouble && isNumeric(row[i].type()))) {
+          try {
+            builders[i].add(row[i]);
+          } catch (const Error& error) {
+            if (row[i].kind() == schema[i].type.kind())
+              fail("column {}: {}", inQuotes(schema[i].name), error.what());
             fail("column {} is of type {}, but holds the {} {}", inQuotes(schema[i].name),
-                 typeName(type), typeName(row[i].type()), inQuotes(row[i].toString()));
+                 typeName(schema[i].type), typeName(row[i].type()), inQuotes(row[i].toString()));
           }
-          builders[i].add(row[i]);
         }
       });
 }
 
 DataFrame createDataFrame(const Context& context, const std::vector<Row>& rows,
                           const Names& names) {
-  Schema schema = detail::schemaOf(names, std::vector(names.size(), DataType::kNull));
+  Schema schema = detail::schemaOf(names, std::vector<DataType>(names.size()));
   for (const Row& row : rows) {
     for (std::size_t i = 0; i < std::min(row.size(), names.size()); ++i) {
       if (row[i].type() != schema[i].type)
-        schema[i].type = commonType(schema[i].type, row[i].type(), "column " + inQuotes(names[i]));
+        schema[i].type = detail::commonType(schema[i].type, row[i].type(),
+                                            "column " + inQuotes(names[i]), false);
     }
   }
   return createDataFrame(context.parallelize(rows), schema);
 }
 
+DataFrame DataFrame::conform(const std::vector<DataType>& types,
+                             const std::vector<bool>& nullable) const {
+  if (types.size() != schema().size()) {
+    fail("{} columns are needed, but the DataFrame has {}; select the right ones first",
+         types.size(), schema().size());
+  }
+  std::vector<Column> columns;
+  for (std::size_t i = 0; i < types.size(); ++i) {
+    const std::string& name = schema()[i].name;
+    const Column& widened =
+        columns.emplace_back(expr::widenTo(table().columns[i].value, types[i], "the result"));
+    if (nullable[i]) continue;
+    const auto refuseNulls = [name](Inputs in, const RecordBatch& batch) {
+      detail::forEachNull(*in[0], [&](std::size_t row) {
+        fail("{}{} is null; use std::optional for it, or dropna first", batch.locate(row),
+             inQuotes(name));
+      });
+      return in[0];
+    };
+    const expr::Function check{
+        .name = "not_null", .overloads = {expr::only({{types[i]}, types[i], refuseNulls, true})}};
+    columns.back() = detail::callOf(std::make_shared<const expr::Function>(check), {widened});
+  }
+  return select(columns);
+}
+
 Rdd<Row> DataFrame::rdd() const {
   return detail::mapFrameRows(batches(), [shared = std::make_shared<const Schema>(schema())](
                                              const RecordBatch& batch, std::size_t row) {
-    std::vector<Value> values;
-    values.reserve(batch.columns.size());
-    for (const ColumnPtr& column : batch.columns) values.push_back(column->value(row));
-    return Row(std::move(values), shared);
+    return rowOf(batch, row, shared);
   });
 }
 
+// The rows travel as batches, and are made only where they arrive.
 std::vector<Row> DataFrame::collect() const {
-  const auto shared = std::make_shared<const Schema>(schema());
-  std::vector<Row> rows = rdd().collect();
-  for (Row& row : rows) row = Row(std::move(row), shared);
+  const detail::NodePtr node = batches().node();
+  const auto write = [&, width = schema().size()](AnyStream partition, Writer& out,
+                                                  std::size_t& bytes) {
+    std::size_t count = 0;
+    for (const RecordBatch& batch : Stream<RecordBatch>(std::move(partition))) {
+      bytes += valueBytes(batch) + batch.rows * (sizeof(Row) + width * sizeof(Value));
+      if (bytes > node->job().store().resultLimit()) break;
+      encode(out, RecordBatch{batch.rows, batch.columns});
+      count += batch.rows;
+    }
+    return count;
+  };
+  std::vector<Row> rows;
+  const auto read = [&, shared = std::make_shared<const Schema>(schema())](Reader& in,
+                                                                           std::size_t count) {
+    for (const std::size_t end = rows.size() + count; rows.size() < end;) {
+      const auto batch = decode<RecordBatch>(in);
+      for (std::size_t row = 0; row < batch.rows; ++row) rows.push_back(rowOf(batch, row, shared));
+    }
+  };
+  const detail::Gather all{"collect", 0, node->layout().size(), node->job().store().resultLimit()};
+  if (!all.run(
+          *node, write, [&](std::size_t total) { rows.reserve(total); }, read))
+    detail::failToGather(*node, "collect");
   return rows;
 }
 
@@ -56,60 +120,6 @@ Row DataFrame::first() const {
   std::vector<Row> rows = take(1);
   if (rows.empty()) fail("first: the DataFrame is empty; check with isEmpty first");
   return std::move(rows.front());
-}
-
-std::string DataFrame::showString(std::int64_t rows, std::size_t truncate) const {
-  constexpr std::string_view kCut = "...";
-  const auto shown = detail::checkCount("show", rows);
-  std::vector<Column> texts;
-  for (std::size_t i = 0; i < schema().size(); ++i)
-    texts.push_back(detail::columnAt(schema(), i).cast(DataType::kString));
-  const std::vector<Row> found = limit(std::min(rows, INT64_MAX - 1) + 1).select(texts).collect();
-
-  std::vector<Names> table{columns()};
-  for (const Row& row : std::span(found).first(std::min(shown, found.size()))) {
-    std::ranges::transform(row, std::back_inserter(table.emplace_back()), &Value::toString);
-  }
-  std::vector widths(schema().size(), kCut.size());
-  for (Names& row : table) {
-    for (std::size_t i = 0; i < row.size(); ++i) {
-      std::string& cell = row[i] = printable(row[i]);
-      if (truncate > kCut.size() && io::countCharacters(cell) > truncate)
-        cell.replace(io::characterOffset(cell, truncate - kCut.size()), cell.size(), kCut);
-      widths[i] = std::max(widths[i], io::countCharacters(cell));
-    }
-  }
-  std::string rule = "+";
-  for (const std::size_t width : widths) rule.append(width, '-') += '+';
-  std::string text = rule + '\n';
-  for (const Names& row : table) {
-    for (std::size_t i = 0; i < row.size(); ++i) {
-      const std::string padding(widths[i] - io::countCharacters(row[i]), ' ');
-      text += truncate > 0 ? '|' + padding + row[i] : '|' + row[i] + padding;
-    }
-    text += &row == table.data() ? "|\n" + rule + '\n' : "|\n";
-  }
-  text += rule + '\n';
-  return found.size() > shown
-             ? text + fmt::format("only showing top {} row{}\n", shown, shown == 1 ? "" : "s")
-             : text;
-}
-
-std::string DataFrame::schemaString() const {
-  std::string text = "root\n";
-  for (const Field& field : schema())
-    text +=
-        fmt::format(" |-- {}: {} (nullable = true)\n", printable(field.name), typeName(field.type));
-  return text;
-}
-
-void DataFrame::show(std::int64_t rows, std::size_t truncate) const {
-  const std::string text = showString(rows, truncate);
-  if (context().isRoot()) fmt::print("{}\n", text);
-}
-
-void DataFrame::printSchema() const {
-  if (context().isRoot()) fmt::print("{}\n", schemaString());
 }
 
 }  // namespace iskra

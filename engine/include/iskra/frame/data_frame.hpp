@@ -1,17 +1,20 @@
 #pragma once
 
-#include "iskra/frame/cells.hpp"
+#include "iskra/formats/csv_options.hpp"
+#include "iskra/frame/column.hpp"
 #include "iskra/iskra.hpp"
 
 namespace iskra {
 
 class GroupedData;
-using Names = std::vector<std::string>;
+namespace plan {
+struct Table;
+}
 
 /// What `describe` says of a column. For text, mean and spread cover the cells that are numbers.
 struct ColumnSummary {
   std::string name;
-  DataType type = DataType::kNull;
+  DataType type{};
   std::int64_t count = 0;
   std::int64_t nulls = 0;
   Value mean{};
@@ -28,31 +31,17 @@ struct DropNaOptions {
   Names subset{};
 };
 
-struct CsvWriteOptions {
-  bool header = true;
-  char delimiter = ',';
-  /// Written for null. Set it, here and when reading, to tell an empty string from null.
-  std::string nullValue{};
-  bool overwrite = false;
-  Compression compression = Compression::kNone;
-};
-
-/// A lazy table: an RDD of column batches, with a schema. Names and types are checked at once, and
-/// rows are computed by actions, which are collective. An action computes only the columns it
-/// needs.
+/// A lazy table: a plan, with a schema. Names and types are checked at once. Actions, which are
+/// collective, optimise the plan and compute only the columns that they need.
 class DataFrame {
  public:
-  /// A flag for each column.
-  using Needed = std::vector<bool>;
-  /// Local: the batches, with at least the needed columns. Their rows must not depend on which.
-  using Source = std::function<Rdd<RecordBatch>(const Needed&)>;
-
-  DataFrame(const Context& context, Schema schema, Source source);
+  DataFrame(const Context& context, plan::Table table);
 
   const Schema& schema() const;
   Names columns() const { return schema().names(); }
   const Context& context() const;
-  Column operator[](const std::string& name) const { return col(schema().field(name).name); }
+  /// This table's own column, which it stays through any join.
+  Column operator[](const std::string& name) const;
 
   // Transformations.
 
@@ -64,9 +53,15 @@ class DataFrame {
   DataFrame select(const Names& names) const {
     return select(std::vector<Column>(names.begin(), names.end()));
   }
+  template <std::convertible_to<Column>... More>
+  DataFrame select(const Column& first, const More&... more) const {
+    return select(std::vector<Column>{first, Column(more)...});
+  }
+  /// Lets "name.column" mean this table's columns, as both sides of a join with itself need.
+  DataFrame alias(const std::string& name) const;
   /// Replaces the column of that name, or adds it at the end.
   DataFrame withColumn(const std::string& name, const Column& column) const;
-  /// The same for several, each under its own name.
+  /// The same for several, each under its own name. One may use a new column before it.
   DataFrame withColumns(const std::vector<Column>& columns) const;
   /// Adds each row's position, from 0.
   DataFrame withRowNumber(const std::string& name) const;
@@ -76,7 +71,14 @@ class DataFrame {
   DataFrame drop(std::initializer_list<std::string> names) const { return drop(Names(names)); }
   DataFrame drop(const std::string& name) const { return drop({name}); }
 
-  /// Keeps the rows where `condition` is true, and not those where it is null.
+  /// Drops the column that `table["name"]` means, where a join has left two of that name.
+  template <std::same_as<Column> C>
+  DataFrame drop(const C& column) const {
+    return dropColumn(column);
+  }
+
+  /// Keeps the rows where `condition` is true, and not those where it is null. Like `orderBy`, it
+  /// may use a column that an earlier `select` dropped.
   DataFrame filter(const Column& condition) const;
   DataFrame where(const Column& condition) const { return filter(condition); }
 
@@ -97,20 +99,33 @@ class DataFrame {
   /// Stable.
   DataFrame orderBy(const std::vector<Column>& keys) const;
   DataFrame orderBy(std::initializer_list<Column> keys) const { return orderBy(std::vector(keys)); }
-  DataFrame orderBy(const Column& key) const { return orderBy({key}); }
+  template <std::convertible_to<Column>... More>
+  DataFrame orderBy(const Column& first, const More&... more) const {
+    return orderBy(std::vector<Column>{first, Column(more)...});
+  }
   DataFrame limit(std::int64_t count) const;
   /// By position, as Spark's `union`.
   DataFrame unionWith(const DataFrame& other) const;
-  DataFrame unionByName(const DataFrame& other) const { return unionWith(other.select(columns())); }
+  /// Throws `Error` unless both have the same names.
+  DataFrame unionByName(const DataFrame& other) const;
 
   /// On equal columns, which come first in the result, once. Null keys match nothing. `how` is
   /// "inner", "left", "right", "full", "semi" or "anti". A right column whose name is taken gets
-  /// "_right" after it. All columns are shuffled, so `select` first.
+  /// "_right" after it.
   DataFrame join(const DataFrame& other, const Names& on, std::string_view how = "inner") const;
+  /// On any condition, such as `left["id"] == right["owner"] && left["at"] < right["until"]`. The
+  /// result has all columns of both, under their own names.
+  template <std::derived_from<Column> C>
+  DataFrame join(const DataFrame& other, const C& condition, std::string_view how = "inner") const {
+    return joinOn(other, condition, how);
+  }
+  /// Every pair of rows.
+  DataFrame crossJoin(const DataFrame& other) const;
 
   GroupedData groupBy(const std::vector<Column>& keys) const;
   GroupedData groupBy(std::initializer_list<Column> keys) const;
-  GroupedData groupBy(const Column& key) const;
+  template <std::convertible_to<Column>... More>
+  GroupedData groupBy(const Column& first, const More&... more) const;
   DataFrame agg(const std::vector<Column>& aggregates) const;
 
   /// As for an `Rdd`: these depend on `seed` and row positions alone.
@@ -136,6 +151,10 @@ class DataFrame {
   void printSchema() const;
   std::string showString(std::int64_t rows = 20, std::size_t truncate = 20) const;
   std::string schemaString() const;
+  /// Prints the optimised plan on rank 0: a line for each operator, with its estimated rows. With
+  /// `analyze` it runs the plan, and gives each operator's real rows and its own time.
+  void explain(bool analyze = false) const;
+  std::string explainString(bool analyze = false) const;
 
   /// Spark's table of strings, for the numeric and text columns or those named.
   DataFrame describe(const Names& names = {}) const;
@@ -156,18 +175,19 @@ class DataFrame {
   /// One type for each column; a null is an `Error` unless its type is optional.
   template <typename... Types>
   Rdd<std::tuple<Types...>> rdd() const;
-  Rdd<RecordBatch> batches() const { return batches(Needed(schema().size(), true)); }
-  Rdd<RecordBatch> batches(const Needed& needed) const;
-  /// Collective the first time: the position of each partition's first row, then the total.
-  const std::vector<std::int64_t>& offsets() const;
+  /// All columns. The rows come in the same order and partitions each time.
+  Rdd<RecordBatch> batches() const;
+  /// Collective the first time: the position of each of those partitions' first row, then the
+  /// total.
+  std::vector<std::int64_t> offsets() const;
+
+  const plan::Table& table() const;
 
  private:
   struct State;
 
-  /// `start(count)` is a cheaper frame that starts with the same `count` rows.
-  DataFrame withShortCut(std::function<DataFrame(std::int64_t)> start) const;
-  DataFrame startingWith(std::int64_t count) const;
-  DataFrame project(Schema schema, std::vector<Bound> outputs) const;
+  DataFrame dropColumn(const Column& column) const;
+  DataFrame joinOn(const DataFrame& other, const Column& condition, std::string_view how) const;
   /// The columns widened to `types`, with null an error where it is not `nullable`.
   DataFrame conform(const std::vector<DataType>& types, const std::vector<bool>& nullable) const;
 
@@ -195,6 +215,11 @@ class GroupedData {
   std::vector<Column> keys_;
 };
 
+template <std::convertible_to<Column>... More>
+GroupedData DataFrame::groupBy(const Column& first, const More&... more) const {
+  return groupBy(std::vector<Column>{first, Column(more)...});
+}
+
 /// Local. Throws `Error` at a row that does not fit the schema.
 DataFrame createDataFrame(const Rdd<Row>& rows, const Schema& schema);
 /// Local. Types come from the values.
@@ -221,12 +246,16 @@ Stream<RecordBatch> toBatches(Stream<T> rows, const Schema& schema, Add add) {
   }
 }
 
+/// `rows`, if it is given, has an element for each row of `batches`, and may be quicker to count.
+DataFrame frameOfBatches(const Rdd<RecordBatch>& batches, const Schema& schema,
+                         NodePtr rows = nullptr);
+
 template <typename T, typename Add>
 DataFrame frameOf(const Rdd<T>& rows, const Schema& schema, Add add) {
   auto batches = rows.mapStream("toDataFrame", {}, [schema, add](Stream<T> partition, Place) {
     return toBatches(std::move(partition), schema, add);
   });
-  return {rows.context(), schema, [batches](const DataFrame::Needed&) { return batches; }};
+  return frameOfBatches(batches, schema, rows.node());
 }
 
 /// The RDD of `make(batch, row)` for every row.
@@ -238,15 +267,13 @@ auto mapFrameRows(const Rdd<RecordBatch>& batches, Make make) {
   });
 }
 
-Schema schemaOf(const Names& names, const std::vector<DataType>& types);
-
 }  // namespace detail
 
 /// Local: from an RDD of pairs or tuples.
 template <detail::Tuple T>
 DataFrame createDataFrame(const Rdd<T>& rows, const Names& names) {
   const auto types = []<std::size_t... I>(std::index_sequence<I...>) {
-    return std::vector{detail::typeOf<std::tuple_element_t<I, T>>()...};
+    return std::vector{DataType(detail::kindOf<std::tuple_element_t<I, T>>())...};
   }(std::make_index_sequence<std::tuple_size_v<T>>());
   return detail::frameOf(
       rows, detail::schemaOf(names, types), [](std::vector<ColumnBuilder>& builders, const T& row) {
@@ -259,7 +286,7 @@ DataFrame createDataFrame(const Rdd<T>& rows, const Names& names) {
 template <typename... Types>
 Rdd<std::tuple<Types...>> DataFrame::rdd() const {
   const DataFrame typed =
-      conform({detail::typeOf<Types>()...}, {detail::kIsA<Types, std::optional>...});
+      conform({DataType(detail::kindOf<Types>())...}, {detail::kIsA<Types, std::optional>...});
   return detail::mapFrameRows(typed.batches(), [](const RecordBatch& batch, std::size_t row) {
     return [&]<std::size_t... I>(std::index_sequence<I...>) {
       return std::tuple<Types...>(detail::readCell<Types>(batch[I], row)...);

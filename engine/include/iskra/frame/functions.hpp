@@ -1,10 +1,11 @@
 #pragma once
 
-#include "iskra/frame/cells.hpp"
+#include "iskra/frame/column.hpp"
 
 /// Spark's column functions. Where one takes a `Column`, a string is that column's name.
 namespace iskra::functions {
 
+using iskra::callFunction;
 using iskra::col;
 using iskra::lit;
 using iskra::udf;
@@ -83,6 +84,7 @@ Column instr(const Column& text, const std::string& part);
 Column replace(const Column& text, const std::string& from, const std::string& to);
 /// Piece number `index`, or "" if there are fewer.
 Column splitPart(const Column& text, const std::string& separator, std::int64_t index);
+Column repeat(const Column& text, const Operand& count);
 Column concat(const std::vector<Column>& columns);
 /// Skips nulls.
 Column concatWs(const std::string& separator, const std::vector<Column>& columns);
@@ -102,6 +104,20 @@ Column minute(const Column& time);
 Column second(const Column& time);
 Column unixTimestamp(const Column& time);
 Column dateAdd(const Column& date, const Operand& days);
+Column dateSub(const Column& date, const Operand& days);
+/// A day that the month lacks becomes its last.
+Column addMonths(const Column& date, const Operand& months);
 Column dateDiff(const Column& end, const Column& start);
+
+// Arrays, maps and structs. `Column::getItem` and `getField` take them apart.
+
+Column array(const std::vector<Column>& columns);
+/// Of keys and values by turns.
+Column createMap(const std::vector<Column>& columns);
+/// Spark's `struct`, which is a keyword in C++. Each field has its column's name.
+Column structOf(const std::vector<Column>& columns);
+Column size(const Column& arrayOrMap);
+/// An array's element, counted from 1 or from -1 at the end, or a map's value.
+Column elementAt(const Column& arrayOrMap, const Operand& key);
 
 }  // namespace iskra::functions

@@ -33,8 +33,6 @@ struct HashInput {
   std::function<std::unique_ptr<Feeder>()> feeder;
   /// Scatters a bucket of what a feeder wrote.
   std::function<void(const Bucket&, Router, Scatter&)> split;
-  /// If this is set, the input is shuffled first, and all ranks then call it.
-  std::function<void()> beforeOthers{};
   /// How many buckets there are for each partition of the input. The first input decides.
   std::size_t bucketsPerSource = kBucketsPerSource;
 };

@@ -47,6 +47,7 @@ class Job {
   int rank() const { return comm_.rank(); }
   int ranks() const { return comm_.size(); }
   Store& store() { return store_; }
+  bool optimizes() const { return optimizes_; }
   Metrics& counters() { return counters_; }
   Metrics metrics() const;
 
@@ -143,6 +144,7 @@ class Job {
 
   Communicator comm_;
   Store store_;
+  bool optimizes_;
   Metrics counters_;
   std::unique_ptr<Monitor> monitor_;
   std::unique_ptr<Hosts> hosts_;
