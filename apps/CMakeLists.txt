@@ -25,7 +25,7 @@ endfunction()
 # an object library does not pass on the objects of those below it.
 iskra_add_program(bike-sharing iskra_workflow bike_sharing)
 target_link_libraries(bike-sharing PRIVATE
-  iskra_base iskra_comm iskra_store iskra_runtime iskra_io iskra_rdd iskra_frame iskra_learners)
+  iskra_base iskra_comm iskra_store iskra_runtime iskra_io iskra_rdd iskra_column iskra_learners)
 
 iskra_add_program(titanic iskra_apps titanic)
 iskra_add_program(brooklyn iskra_apps brooklyn)

@@ -74,7 +74,9 @@ CsvOptions Input::options() const {
     const std::size_t equals = entry.rfind('=');
     if (equals == std::string::npos)
       fail("--type is {}; write it as COL=TYPE, such as zip=string", inQuotes(entry));
-    options.types[entry.substr(0, equals)] = parseTypeName(entry.substr(equals + 1));
+    const DataType type = parseTypeName(entry.substr(equals + 1));
+    // On the command line, "float" has its everyday meaning, and loses no digits.
+    options.types[entry.substr(0, equals)] = isFloating(type) ? DataType(DataType::kDouble) : type;
   }
   return options;
 }

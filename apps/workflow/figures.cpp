@@ -5,7 +5,7 @@
 namespace iskra::apps {
 
 Json toJson(const Value& value) {
-  switch (value.type()) {
+  switch (value.kind()) {
     case DataType::kNull: return nullptr;
     case DataType::kBoolean: return value.as<bool>();
     case DataType::kInteger: return value.as<std::int64_t>();
@@ -32,13 +32,13 @@ report::Table summaryTable(const std::vector<ColumnSummary>& columns) {
   const auto text = [](const Value& value) -> std::string {
     constexpr std::size_t kLongest = 24;
     if (value.isNull()) return "";
-    if (value.type() == DataType::kDouble && !std::isnan(value.as<double>()))
+    if (value.kind() == DataType::kDouble && !std::isnan(value.as<double>()))
       return report::number(value.as<double>(), 6);
     return report::shortened(value.toString(), kLongest);
   };
   report::Table table{{"column", "type", "nulls", "mean", "stddev", "min", "max"}};
   for (const ColumnSummary& column : columns) {
-    table.push_back({column.name, std::string(typeName(column.type)), std::to_string(column.nulls),
+    table.push_back({column.name, typeName(column.type), std::to_string(column.nulls),
                      text(column.mean), text(column.stddev), text(column.min), text(column.max)});
   }
   return table;

@@ -75,7 +75,7 @@ bool isIdentifier(const DataFrame& labelled, const ColumnSummary& column) {
 }
 
 bool isInfinite(const Value& value) {
-  return value.type() == DataType::kDouble && std::isinf(value.as<double>());
+  return value.kind() == DataType::kDouble && std::isinf(value.as<double>());
 }
 
 }  // namespace
@@ -87,8 +87,8 @@ std::vector<Feature> chooseFeatures(const DataFrame& labelled,
   std::map<std::string, std::string> leftOut;
   for (const ColumnSummary& column : candidates) {
     const bool constant = column.min == column.max && column.nulls == 0;
-    const bool empty = column.count == 0 ||
-                       (column.type == DataType::kDouble && std::isnan(column.min.as<double>()));
+    const bool empty =
+        column.count == 0 || (isFloating(column.type) && std::isnan(column.min.as<double>()));
     const bool isText = column.type == DataType::kString && !empty;
     const ValueCounts values = isText ? countValues(labelled, column.name) : ValueCounts();
     const auto namesRows = [&] {
@@ -126,14 +126,13 @@ std::vector<Feature> chooseFeatures(const DataFrame& labelled,
 
 InputTableOptions TablePlan::inputTable(std::int64_t rows) const {
   // Whole numbers in the training rows do not forbid fractions in later ones.
-  const auto widened = [](DataType type) {
-    return std::string(typeName(type == DataType::kInteger ? DataType::kDouble : type));
+  const auto widened = [](const DataType& type) {
+    return typeName(isNumeric(type) ? DataType(DataType::kDouble) : type);
   };
-  InputTableOptions input{.labelCol = target.column.name,
-                          .labelType = target.classifies()
-                                           ? std::string(typeName(target.column.type))
-                                           : widened(target.column.type),
-                          .trainingRows = static_cast<std::uint64_t>(rows)};
+  InputTableOptions input{
+      .labelCol = target.column.name,
+      .labelType = target.classifies() ? typeName(target.column.type) : widened(target.column.type),
+      .trainingRows = static_cast<std::uint64_t>(rows)};
   for (const Feature& feature : features) {
     input.inputCols.push_back(feature.column.name);
     input.inputTypes.push_back(widened(feature.column.type));

@@ -1,6 +1,8 @@
 #include "iskra/ml/auto/target.hpp"
 
 #include "iskra/detail/base/unicode.hpp"
+#include "learners/linalg/kernels.hpp"
+#include "pipelines/feature/columns.hpp"
 
 namespace iskra::ml::automl {
 namespace {
@@ -84,12 +86,14 @@ DataFrame Target::labelled(const DataFrame& data) const {
                                     dropped == 1 ? "" : "s", inQuotes(column.name)));
   }
   if (!classifies()) {
-    const auto finite = udf([name = inQuotes(column.name)](double label) {
-      if (std::isinf(label))
+    const auto finite = [name = inQuotes(column.name)](Inputs in, const RecordBatch&) {
+      if (!allFinite(in[0]->doubles()))
         fail("the label {} is infinite; correct it, or name it in --null", name);
-      return label;
-    });
-    return present.withColumn(kLabel, finite(col(column.name).cast(DataType::kDouble)));
+      return in[0];
+    };
+    return present.withColumn(kLabel,
+                              derived("finite", 0, {col(column.name).cast(DataType::kDouble)},
+                                      {DataType::kDouble, finite}));
   }
   const DataFrame texts = present.withColumn(kLabel, col(column.name).cast(DataType::kString))
                               .replace(respellings(present, *this), {kLabel});
@@ -137,8 +141,9 @@ Target chooseTarget(const DataFrame& data, const std::string& label, const std::
         "numbers, correct those that are not",
         name, count, rows);
   }
-  for (const Row& row : distinct.filter(col("label").isin(classes)).orderBy("label").collect())
-    target.classes.push_back(row[0].toString());
+  const DataFrame sorted = distinct.filter(col("label").isin(classes)).orderBy("label");
+  for (const Row& row : sorted.select(col("label").cast(DataType::kString)).collect())
+    target.classes.push_back(row[0].as<std::string>());
   data.context().note(fmt::format("{} has {} different values, so this is classification{}", name,
                                   count, numeric && task.empty() ? "; --task says otherwise" : ""));
   return target;

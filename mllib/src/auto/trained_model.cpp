@@ -1,5 +1,7 @@
 #include "iskra/ml/auto/trained_model.hpp"
 
+#include "pipelines/feature/columns.hpp"
+
 namespace iskra::ml::automl {
 
 DataFrame readFor(const Context& context, const InputTableOptions& table, const Names& files,
@@ -24,14 +26,17 @@ PipelineModel loadTrained(const Context& context, const std::string& path) {
 }
 
 Column shareOf(std::size_t label) {
-  return {"probability", [label](Scope& scope) {
-            return applyKernel(DataType::kDouble, {scope.column("probability")},
-                               [label](std::span<const ColumnPtr> in, const RecordBatch& batch) {
-                                 return label < in[0]->slots.size()
-                                            ? in[0]->slots[label]
-                                            : constantColumn(0.0, DataType::kDouble, batch.rows);
-                               });
-          }};
+  const auto kernel = [label](Inputs in, const RecordBatch& batch) {
+    const std::vector<ColumnPtr>& shares = in[0]->vectors().slots;
+    return label < shares.size() ? shares[label]
+                                 : constantColumn(0.0, DataType::kDouble, batch.rows);
+  };
+  const Column vectors = checkedColumn("probability", [](const expr::ExprPtr& column) {
+    return expr::widenTo(column, DataType::kVector, "shareOf");
+  });
+  return derived("shareOf", label, {vectors},
+                 {.type = DataType::kDouble, .kernel = kernel, .isFallible = false})
+      .alias("probability");
 }
 
 Target targetOf(const PipelineModel& model) {

@@ -20,8 +20,9 @@ class FrameBlocks {
     for (const RecordBatch& whole : batches) {
       const RecordBatch batch =
           fraction < 1 ? whole.gather(drawRows(position, whole.rows, fraction)) : whole;
-      const InstanceBlock block{position, batch.columns[0], batch.columns[1], batch.columns[2],
-                                batch.columns[3]};
+      const InstanceBlock block{position, batch.columns[0], batch.columns[1],
+                                data_.weighted ? batch.columns[2] : nullptr,
+                                columns_.heldOut.empty() ? nullptr : batch.columns.back()};
       position += static_cast<std::int64_t>(whole.rows);
       if (batch.rows == 0) continue;
       check(batch);
@@ -42,17 +43,16 @@ class FrameBlocks {
                  data_.attributes, columns_.allowMissing);
     const auto checkNumbers = [&](const ColumnData& column, const std::string& name,
                                   std::string_view role, double least) {
+      const double* const values = column.doubles().data();
       for (std::size_t row = 0; row < batch.rows; ++row) {
-        if (!column.isNull(row) && std::isfinite(column.doubles[row]) &&
-            column.doubles[row] >= least)
-          continue;
+        if (!column.isNull(row) && std::isfinite(values[row]) && values[row] >= least) continue;
         fail("{}the {} {} is {}; drop the row, or give it a number{}", batch.locate(row), role,
              inQuotes(name), column.value(row).toString(), least == 0 ? " of at least 0" : "");
       }
     };
-    if (batch[1].hasNulls() || !allFinite(batch[1].doubles))
+    if (batch[1].hasNulls() || !allFinite(batch[1].doubles()))
       checkNumbers(batch[1], columns_.label, "label", -HUGE_VAL);
-    if (batch.columns[2]) checkNumbers(batch[2], columns_.weight, "weight", 0);
+    if (data_.weighted) checkNumbers(batch[2], columns_.weight, "weight", 0);
   }
 
   InstanceColumns columns_;
@@ -62,23 +62,23 @@ class FrameBlocks {
 }  // namespace
 
 Instances instancesOf(const DataFrame& data, const InstanceColumns& columns) {
-  const auto typed = [](const std::string& name, std::string_view role) {
-    return name.empty() ? lit(0.0) : numbersOf(name, role);
-  };
-  const DataFrame chosen =
-      data.select({featuresColumn(columns.features), typed(columns.label, "the label"),
-                   typed(columns.weight, "the weight"),
-                   typed(columns.heldOut, "the validation indicator").cast(DataType::kBoolean)});
-  const std::vector<std::int64_t>& offsets = data.offsets();
-  const auto batches =
-      chosen.batches({true, true, !columns.weight.empty(), !columns.heldOut.empty()});
+  std::vector<Column> needed{
+      featuresColumn(columns.features),
+      columns.label.empty() ? lit(0.0) : numbersOf(columns.label, "the label")};
+  if (!columns.weight.empty()) needed.push_back(numbersOf(columns.weight, "the weight"));
+  if (!columns.heldOut.empty()) {
+    needed.push_back(
+        numbersOf(columns.heldOut, "the validation indicator").cast(DataType::kBoolean));
+  }
+  const DataFrame chosen = data.select(needed);
+  const std::vector<std::int64_t> offsets = chosen.offsets();
+  const Rdd<RecordBatch> batches = chosen.batches();
   const auto first =
       batches
           .map([](const RecordBatch& batch) {
-            const ColumnData& vectors = batch[0];
-            return std::pair(vectors.width, vectors.isSparse()
-                                                ? vectors.indices.size() / vectors.size
-                                                : vectors.width);
+            const VectorRows& vectors = batch[0].vectors();
+            return std::pair(vectors.width, vectors.isSparse() ? vectors.indices.size() / batch.rows
+                                                               : vectors.width);
           })
           .take(1);
   checkShape(offsets.back(), first.empty() ? 0 : first[0].first);

@@ -1,9 +1,16 @@
 #include "iskra/ml/params.hpp"
 
+#include "iskra/detail/frame/row_pipeline.hpp"
 #include "learners/persistence/model_file.hpp"
 
 namespace iskra::ml {
 namespace {
+
+/// By the rules of `Column::cast`.
+Value castValue(const Value& value, const DataType& type) {
+  if (value.type() == type) return value;
+  return detail::RowPipeline({{"value", type}}).apply({value}).value().front();
+}
 
 /// JSON has no NaN or infinity, so those are saved as text.
 Json saved(double number) {
@@ -11,7 +18,7 @@ Json saved(double number) {
 }
 
 double numberFrom(const Json& json) {
-  return json.is_string() ? convertValue(json.get<std::string>(), DataType::kDouble).as<double>()
+  return json.is_string() ? castValue(json.get<std::string>(), DataType::kDouble).as<double>()
                           : json.get<double>();
 }
 
@@ -85,9 +92,9 @@ void Param::set(const Value& value) const {
     } else if constexpr (std::is_integral_v<T> && !std::is_same_v<T, bool>) {
       // By way of text, so that 2.5 is refused and not cut.
       *target = detail::narrowCell<T>(
-          convertValue(value.toString(), DataType::kInteger).template as<std::int64_t>());
+          castValue(value.toString(), DataType::kInteger).template as<std::int64_t>());
     } else {
-      *target = convertValue(value, detail::typeOf<T>()).template as<T>();
+      *target = castValue(value, detail::kindOf<T>()).template as<T>();
     }
   };
   try {

@@ -105,38 +105,18 @@ std::vector<TransformerPtr> Pipeline::fitEach(const DataFrame& data,
   return models;
 }
 
-RowScorer::RowScorer(const Transformer& model, Schema input) : input_(std::move(input)) {
-  Schema schema = input_;
+RowScorer::RowScorer(const Transformer& model, Schema input)
+    : inputs_(input.size()), pipeline_(std::move(input)) {
   for (const Edit& edit : model.edits()) {
-    const Schema before = schema;
-    Scope scope(before);
-    Step& step = steps_.emplace_back();
-    if (edit.keep) step.keep = edit.keep->bind(scope);
-    for (const Column& column : edit.columns) {
-      Bound bound = column.bind(scope);
-      const std::size_t index = schema.put({column.name(), bound.type, bound.attributes});
-      step.columns.emplace_back(index, std::move(bound));
-    }
+    if (edit.keep) pipeline_.filter(*edit.keep);
+    pipeline_.withColumns(edit.columns);
   }
-  output_ = std::make_shared<const Schema>(std::move(schema));
 }
 
 std::optional<Row> RowScorer::score(const std::vector<Value>& values) const {
-  if (values.size() != input_.size())
-    fail("a row has {} values, but the model takes {}", values.size(), input_.size());
-  RecordBatch batch{1, std::vector<ColumnPtr>(output_->size())};
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    batch.columns[i] = constantColumn(convertValue(values[i], input_[i].type), input_[i].type, 1);
-  }
-  for (const Step& step : steps_) {
-    if (step.keep && !step.keep->evaluate(batch)->flag(0)) return std::nullopt;
-    const RecordBatch before = batch;
-    for (const auto& [index, bound] : step.columns) batch.columns[index] = bound.evaluate(before);
-  }
-  std::vector<Value> row;
-  row.reserve(batch.columns.size());
-  for (const ColumnPtr& column : batch.columns) row.push_back(column->value(0));
-  return Row(std::move(row), output_);
+  if (values.size() != inputs_)
+    fail("a row has {} values, but the model takes {}", values.size(), inputs_);
+  return pipeline_.apply(values);
 }
 
 }  // namespace iskra::ml

@@ -1,11 +1,11 @@
 #include "iskra/ml/pipeline.hpp"
 #include "learners/persistence/model_file.hpp"
+#include "pipelines/feature/columns.hpp"
 #include "pipelines/learners.hpp"
 
 namespace iskra::ml {
 namespace {
 
-using Inputs = std::span<const ColumnPtr>;
 using Scores = PredictionModel::Scores;
 
 ColumnPtr toVectors(Scores scores) {
@@ -14,18 +14,16 @@ ColumnPtr toVectors(Scores scores) {
   return denseVectorColumn(std::move(slots));
 }
 
-Column from(const std::string& input, const std::string& name, DataType type, Kernel kernel) {
-  return {name, [=](Scope& scope) { return applyKernel(type, {scope.column(input)}, kernel); }};
-}
-
 /// Of equal probabilities, the lowest class wins.
 ColumnPtr likeliest(const ColumnData& probabilities, double threshold) {
+  std::vector<const double*> slots;
+  for (const ColumnPtr& slot : probabilities.vectors().slots)
+    slots.push_back(slot->doubles().data());
   Buffer<double> classes;
-  classes.generate(probabilities.size, [&slots = probabilities.slots, threshold](std::size_t row) {
-    if (slots.size() == 2) return slots[1]->doubles[row] > threshold ? 1.0 : 0.0;
+  classes.generate(probabilities.size, [&slots, threshold](std::size_t row) {
+    if (slots.size() == 2) return slots[1][row] > threshold ? 1.0 : 0.0;
     return static_cast<double>(
-        std::ranges::max_element(slots, {},
-                                 [row](const ColumnPtr& slot) { return slot->doubles[row]; }) -
+        std::ranges::max_element(slots, {}, [row](const double* slot) { return slot[row]; }) -
         slots.begin());
   });
   return doubleColumn(std::move(classes));
@@ -65,30 +63,38 @@ Names PredictionModel::newColumns() const {
 std::vector<Edit> PredictionModel::edits() const {
   const Formula compute = formula();
   const bool classifies = numClasses() > 0;
-  const Column raw(classifies ? "rawPrediction" : shape_->predictionCol, [=, shape = shape_](
-                                                                             Scope& scope) {
-    const Bound vectors = featuresColumn(shape->featuresCol).bind(scope);
-    const auto kernel = [=, attributes = vectors.attributes](Inputs in, const RecordBatch& batch) {
+  const auto derive = [=, shape = shape_](const expr::Exprs& vectors) {
+    const auto kernel = [=, attributes = vectors[0]->attributes](Inputs in,
+                                                                 const RecordBatch& batch) {
       checkVectors(*in[0], batch, shape->featuresCol, shape->featureNames.size(), attributes,
                    shape->allowsMissing);
       Scores scores = compute.raw(*in[0]);
       return classifies ? toVectors(std::move(scores)) : doubleColumn(std::move(scores[0]));
     };
-    return applyKernel(classifies ? DataType::kVector : DataType::kDouble, {vectors}, kernel, true);
-  });
+    return Derivation{classifies ? DataType::kVector : DataType::kDouble, kernel};
+  };
+  const Column raw =
+      derived(std::string(kind()), compute.identity, {featuresColumn(shape_->featuresCol)}, derive)
+          .alias(classifies ? "rawPrediction" : shape_->predictionCol);
   if (!classifies) return {{{raw}}};
 
+  const auto toProbabilities = [compute](Inputs in, const RecordBatch&) {
+    Scores scores;
+    for (const ColumnPtr& slot : in[0]->vectors().slots) scores.push_back(slot->doubles());
+    compute.toProbabilities(scores);
+    return toVectors(std::move(scores));
+  };
+  const auto toClasses = [threshold = shape_->threshold](Inputs in, const RecordBatch&) {
+    return likeliest(*in[0], threshold);
+  };
   const Column probability =
-      from(raw.name(), "probability", DataType::kVector, [compute](Inputs in, const RecordBatch&) {
-        Scores scores;
-        for (const ColumnPtr& slot : in[0]->slots) scores.push_back(slot->doubles);
-        compute.toProbabilities(scores);
-        return toVectors(std::move(scores));
-      });
-  const Column prediction = from(probability.name(), shape_->predictionCol, DataType::kDouble,
-                                 [threshold = shape_->threshold](Inputs in, const RecordBatch&) {
-                                   return likeliest(*in[0], threshold);
-                                 });
+      derived("probabilities", compute.identity, {raw.name()},
+              {.type = DataType::kVector, .kernel = toProbabilities, .isFallible = false})
+          .alias("probability");
+  const Column prediction =
+      derived("likeliest", hashValue(shape_->threshold), {probability.name()},
+              {.type = DataType::kDouble, .kernel = toClasses, .isFallible = false})
+          .alias(shape_->predictionCol);
   return {Edit{{raw}}, Edit{{probability}}, Edit{{prediction}}};
 }
 

@@ -74,9 +74,11 @@ DataFrame withFolds(const DataFrame& data, const std::string& name,
       fold += keyOf(other) < keyOf(row) ? 1 : 0;
     return fold;
   };
+  // A checkpoint knows a function by its name, and not by what it has captured.
+  const auto fold = udf(foldOf, fmt::format("fold_of_{}_seed_{}", options.numFolds, options.seed));
   return (options.stratifyBy.empty() ? data : data.orderBy(options.stratifyBy))
       .withRowNumber(name)
-      .withColumn(name, udf(foldOf)(name));
+      .withColumn(name, fold(name));
 }
 
 CrossValidator::CrossValidator(const Estimator& estimator, std::vector<ParamMap> grid,

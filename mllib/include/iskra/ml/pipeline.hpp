@@ -1,5 +1,6 @@
 #pragma once
 
+#include "iskra/detail/frame/row_pipeline.hpp"
 #include "iskra/ml/stage.hpp"
 #include "iskra/mllib/model_marker.hpp"
 
@@ -104,14 +105,8 @@ class RowScorer {
   std::optional<Row> score(const std::vector<Value>& values) const;
 
  private:
-  struct Step {
-    std::optional<Bound> keep;
-    std::vector<std::pair<std::size_t, Bound>> columns;
-  };
-
-  Schema input_;
-  std::shared_ptr<const Schema> output_;
-  std::vector<Step> steps_;
+  std::size_t inputs_;
+  detail::RowPipeline pipeline_;
 };
 
 }  // namespace iskra::ml

@@ -38,6 +38,8 @@ class PredictionModel : public Transformer {
     std::function<Scores(const ColumnData& vectors)> raw;
     /// Replaces a classifier's raw scores with probabilities.
     std::function<void(Scores&)> toProbabilities{};
+    /// A hash of what was learned, which tells this model's checkpoints from another's.
+    std::uint64_t identity = 0;
   };
 
  protected:

@@ -1,5 +1,6 @@
 #include "iskra/mllib/evaluation/regression_metrics.hpp"
 
+#include "iskra/column/record_batch.hpp"
 #include "iskra/detail/base/vectorized.hpp"
 #include "iskra/iskra.hpp"
 #include "learners/linalg/kernels.hpp"
@@ -15,16 +16,16 @@ struct Sums {
   std::array<ExactSum, 3> errors{};
 
   void add(const RecordBatch& batch, bool complete) {
-    const double* const p = batch[0].doubles.data();
-    const double* const y = batch[1].doubles.data();
-    const double* const w = batch[2].doubles.data();
-    const bool finite = ml::allFinite(batch[0].doubles) && ml::allFinite(batch[1].doubles);
+    const double* const p = batch[0].doubles().data();
+    const double* const y = batch[1].doubles().data();
+    const double* const w = batch[2].doubles().data();
+    const bool finite = ml::allFinite(batch[0].doubles()) && ml::allFinite(batch[1].doubles());
     for (std::size_t i = 0; !finite && i < batch.rows; ++i) {
       if (!std::isfinite(p[i]) || !std::isfinite(y[i]))
         fail("a row has prediction {} and label {}; drop rows that are not finite", p[i], y[i]);
     }
     rows += static_cast<std::int64_t>(batch.rows);
-    observations.add(batch[1].doubles, batch[2].doubles);
+    observations.add(batch[1].doubles(), batch[2].doubles());
     Buffer<double> terms(batch.rows);
     const auto addTerms = [&](ExactSum& sum, auto term) {
       simd::fill(terms.data(), batch.rows, term);
@@ -33,7 +34,7 @@ struct Sums {
     addTerms(errors[0], [=](std::size_t i) { return w[i] * (p[i] - y[i]) * (p[i] - y[i]); });
     addTerms(errors[1], [=](std::size_t i) { return w[i] * std::abs(p[i] - y[i]); });
     if (!complete) return errors[2].add(std::nan(""));
-    predictions.add(batch[0].doubles, batch[2].doubles);
+    predictions.add(batch[0].doubles(), batch[2].doubles());
     simd::fill(terms.data(), batch.rows,
                [=](std::size_t i) { return y[i] < -1 ? NAN : (1 + p[i]) / (1 + y[i]); });
     ml::logarithm(terms);

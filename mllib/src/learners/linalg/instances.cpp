@@ -24,15 +24,16 @@ Rdd<InstanceBlock> Instances::blocksFor(std::size_t sums) const {
              : all;
 }
 
-std::vector<ColumnPtr> denseSlots(const ColumnData& vectors) {
+std::vector<ColumnPtr> denseSlots(const ColumnData& column) {
+  const VectorRows& vectors = column.vectors();
   if (!vectors.isSparse()) return vectors.slots;
-  std::vector<Buffer<double>> columns(vectors.width, Buffer<double>(vectors.size, 0.0));
-  for (std::size_t row = 0; row < vectors.size; ++row) {
+  std::vector<Buffer<double>> columns(vectors.width, Buffer<double>(column.size, 0.0));
+  for (std::size_t row = 0; row < column.size; ++row) {
     vectors.forEachActive(row, [&](std::size_t slot, double value) { columns[slot][row] = value; });
   }
   std::vector<ColumnPtr> slots;
   slots.reserve(columns.size());
-  for (Buffer<double>& column : columns) slots.push_back(doubleColumn(std::move(column)));
+  for (Buffer<double>& values : columns) slots.push_back(doubleColumn(std::move(values)));
   return slots;
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "iskra/frame/column_data.hpp"
+#include "iskra/column/column_data.hpp"
 #include "iskra/mllib/linalg/vector.hpp"
 #include "iskra/rdd/context.hpp"
 
@@ -20,8 +20,9 @@ struct InstanceBlock {
   ColumnPtr heldOut{};
 
   std::size_t rows() const { return features->size; }
-  const double* label() const { return labels->doubles.data(); }
-  double weight(std::size_t row) const { return weights ? weights->doubles[row] : 1; }
+  const double* label() const { return labels->doubles().data(); }
+  /// Null if every row weighs 1.
+  const double* weight() const { return weights ? weights->doubles().data() : nullptr; }
 
   static auto fields(auto& self) {
     return std::tie(self.firstRow, self.features, self.labels, self.weights, self.heldOut);
@@ -67,6 +68,6 @@ inline constexpr std::uint64_t kSampleSeed = 0x15C4A;
 void checkShape(std::int64_t rows, std::size_t features);
 
 /// The slots of a vector column, with the zeros of a sparse one filled in.
-std::vector<ColumnPtr> denseSlots(const ColumnData& vectors);
+std::vector<ColumnPtr> denseSlots(const ColumnData& column);
 
 }  // namespace iskra::ml

@@ -119,24 +119,26 @@ HWY_EXPORT(addColumnDots);
 HWY_EXPORT(addUpperProducts);
 HWY_EXPORT(scaledSum);
 
-std::vector<const double*> columnsOf(const ColumnData& x) {
+std::vector<const double*> columnsOf(const VectorRows& x) {
   std::vector<const double*> columns(x.width);
-  for (std::size_t i = 0; i < x.width; ++i) columns[i] = x.slots[i]->doubles.data();
+  for (std::size_t i = 0; i < x.width; ++i) columns[i] = x.slots[i]->doubles().data();
   return columns;
 }
 
 void addSparseGram(const InstanceBlock& block, double* sums) {
-  const ColumnData& x = *block.features;
+  const VectorRows& x = block.features->vectors();
   const auto gram = [sums](auto i, auto j) -> double& {
     return sums[triangle(static_cast<std::size_t>(j)) + static_cast<std::size_t>(i)];
   };
   const std::size_t ones = x.width;
   const std::size_t labels = ones + 1;
   const int* const indices = x.indices.data();
-  const double* const values = x.doubles.data();
-  for (std::size_t row = 0; row < x.size; ++row) {
-    const double weight = block.weight(row);
-    const double label = block.label()[row];
+  const double* const values = x.values.data();
+  const double* const weights = block.weight();
+  const double* const y = block.label();
+  for (std::size_t row = 0; row < block.rows(); ++row) {
+    const double weight = weights != nullptr ? weights[row] : 1;
+    const double label = y[row];
     const std::size_t start = x.rowStarts[row];
     for (std::size_t j = start; j < x.rowStarts[row + 1]; ++j) {
       const double weighted = weight * values[j];
@@ -153,11 +155,12 @@ void addSparseGram(const InstanceBlock& block, double* sums) {
 
 }  // namespace
 
-Buffer<double> multiply(const ColumnData& x, std::span<const double> w, double intercept) {
-  Buffer<double> products(x.size, intercept);
+Buffer<double> multiply(const ColumnData& features, std::span<const double> w, double intercept) {
+  const VectorRows& x = features.vectors();
+  Buffer<double> products(features.size, intercept);
   if (!x.isSparse())
-    HWY_DYNAMIC_DISPATCH(multiplyDense)(columnsOf(x), w.data(), x.size, products.data());
-  for (std::size_t row = 0; x.isSparse() && row < x.size; ++row) {
+    HWY_DYNAMIC_DISPATCH(multiplyDense)(columnsOf(x), w.data(), features.size, products.data());
+  for (std::size_t row = 0; x.isSparse() && row < features.size; ++row) {
     double sum = intercept;
     x.forEachActive(row, [&](std::size_t slot, double value) { sum += value * w[slot]; });
     products[row] = sum;
@@ -165,9 +168,10 @@ Buffer<double> multiply(const ColumnData& x, std::span<const double> w, double i
   return products;
 }
 
-void addTransposed(const ColumnData& x, const double* r, std::span<double> sums) {
-  if (!x.isSparse()) return addDots(columnsOf(x), r, x.size, sums.data());
-  for (std::size_t row = 0; row < x.size; ++row) {
+void addTransposed(const ColumnData& features, const double* r, std::span<double> sums) {
+  const VectorRows& x = features.vectors();
+  if (!x.isSparse()) return addDots(columnsOf(x), r, features.size, sums.data());
+  for (std::size_t row = 0; row < features.size; ++row) {
     x.forEachActive(row, [sums, factor = r[row]](std::size_t slot, double value) {
       sums[slot] += value * factor;
     });
@@ -195,15 +199,16 @@ bool allFinite(const Buffer<double>& values) {
 }
 
 void addGram(const InstanceBlock& block, double* gram) {
-  if (block.features->isSparse()) return addSparseGram(block, gram);
+  if (block.features->vectors().isSparse()) return addSparseGram(block, gram);
   const Buffer<double> ones(block.rows(), 1.0);
-  std::vector<const double*> columns = columnsOf(*block.features);
+  std::vector<const double*> columns = columnsOf(block.features->vectors());
   columns.insert(columns.end(), {ones.data(), block.label()});
   std::vector<const double*> weighted = columns;
   std::vector<Buffer<double>> scaled(block.weights ? columns.size() : 0);
   for (std::size_t i = 0; i < scaled.size(); ++i) {
-    scaled[i].generate(block.rows(),
-                       [&](std::size_t row) { return columns[i][row] * block.weight(row); });
+    scaled[i].generate(block.rows(), [x = columns[i], w = block.weight()](std::size_t row) {
+      return x[row] * w[row];
+    });
     weighted[i] = scaled[i].data();
   }
   HWY_DYNAMIC_DISPATCH(addUpperProducts)(columns, weighted, block.rows(), gram);

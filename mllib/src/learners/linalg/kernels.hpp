@@ -6,11 +6,11 @@
 /// `Buffer`: the loops run on to the end of its last cache line.
 namespace iskra::ml {
 
-/// X w + intercept. A row's product does not depend on the rows around it.
-Buffer<double> multiply(const ColumnData& x, std::span<const double> w, double intercept);
+/// X w + intercept, where X is the features. A row's product does not depend on the rows around it.
+Buffer<double> multiply(const ColumnData& features, std::span<const double> w, double intercept);
 
 /// sums += Xᵀ r.
-void addTransposed(const ColumnData& x, const double* r, std::span<double> sums);
+void addTransposed(const ColumnData& features, const double* r, std::span<double> sums);
 
 double dot(const double* a, const double* b, std::size_t size);
 double total(const Buffer<double>& values);

@@ -57,9 +57,8 @@ class BlockBuilder {
     const std::size_t rows = labels_.size();
     block_.labels = doubleColumn(std::exchange(labels_, {}));
     if (sparse_.isSparse()) {
-      std::tie(sparse_.type, sparse_.size, sparse_.width) =
-          std::tuple(DataType::kVector, rows, features_);
-      block_.features = share(std::exchange(sparse_, {}));
+      sparse_.width = features_;
+      block_.features = vectorColumn(std::exchange(sparse_, {}), rows);
     } else {
       std::vector<ColumnPtr> slots;
       for (Buffer<double>& column : columns_) {
@@ -91,7 +90,7 @@ class BlockBuilder {
     if (sparse_.isSparse()) {
       point.features.forEachActive([&](int index, double value) {
         sparse_.indices.emplace(index);
-        sparse_.doubles.emplace(value);
+        sparse_.values.emplace(value);
       });
       sparse_.rowStarts.emplace(sparse_.indices.size());
       return;
@@ -109,7 +108,7 @@ class BlockBuilder {
   InstanceBlock block_;
   Buffer<double> labels_;
   std::vector<Buffer<double>> columns_;
-  ColumnData sparse_;
+  VectorRows sparse_;
 };
 
 Stream<InstanceBlock> toBlocks(Stream<LabeledPoint> points, int features, double fraction,

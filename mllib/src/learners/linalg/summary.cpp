@@ -30,14 +30,14 @@ class FeatureCounter {
   explicit FeatureCounter(std::size_t features = 0) : values_(features) {}
 
   void add(const InstanceBlock& block, const double* weights, bool mayHaveNan) {
-    const ColumnData& x = *block.features;
+    const VectorRows& x = block.features->vectors();
     for (std::size_t slot = 0; slot < x.slots.size(); ++slot)
-      addPresent(values_[slot], x.slots[slot]->doubles, weights, mayHaveNan);
+      addPresent(values_[slot], x.slots[slot]->doubles(), weights, mayHaveNan);
     if (!x.isSparse()) return;
     runs_.resize(values_.size());
     storedWeights_.resize(values_.size());
-    for (std::size_t row = 0; row < x.size; ++row) {
-      const double weight = block.weight(row);
+    for (std::size_t row = 0; row < block.rows(); ++row) {
+      const double weight = weights != nullptr ? weights[row] : 1;
       sparseWeight_.add(weight);
       x.forEachActive(row, [&](std::size_t slot, double value) {
         // Where a run ends depends on the number of ranks, so adding it at once must give the same
@@ -124,16 +124,16 @@ Summary Summary::of(const Instances& data, const Rdd<InstanceBlock>& blocks, boo
   const auto summarize = [&](Stream<InstanceBlock> partition) {
     LabelCounter labels;
     for (const InstanceBlock& block : partition) {
-      const double* const weights = block.weights ? block.weights->doubles.data() : nullptr;
+      const double* const weights = block.weight();
       const std::size_t rows = block.rows();
       counter.add(block, weights, data.allowsMissing);
-      addPresent(labels.values, block.labels->doubles, weights, false);
+      addPresent(labels.values, block.labels->doubles(), weights, false);
       labels.squaredWeights +=
           weights != nullptr ? dot(weights, weights, rows) : static_cast<double>(rows);
       for (std::size_t row = 0; countClasses && row < rows; ++row) {
         const std::size_t index = classOf(block.label()[row], data);
         if (index >= labels.classes.size()) labels.classes.resize(index + 1);
-        labels.classes[index] += block.weight(row);
+        labels.classes[index] += weights != nullptr ? weights[row] : 1;
       }
     }
     return labels;

@@ -87,7 +87,7 @@ SquaredError squaredError(const Rdd<InstanceBlock>& blocks, const Eigen::VectorX
     Buffer<double> weighted;
     for (const InstanceBlock& block : partition) {
       const std::size_t rows = block.rows();
-      block.weights ? void(weights = block.weights->doubles) : weights.assign(rows, 1);
+      block.weights ? void(weights = block.weights->doubles()) : weights.assign(rows, 1);
       if (fraction < 1) {
         RowRandom random(seed, block.firstRow);
         for (double& weight : weights) weight *= random.next() < fraction ? 1 : 0;

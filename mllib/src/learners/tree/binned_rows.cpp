@@ -43,8 +43,8 @@ void readRows(const Instances& data, BinnedRows& binned,
     binned.labels.reserve(data.localRows);
     for (const InstanceBlock& block : blocks) {
       addBins(block);
-      binned.labels.append(block.labels->doubles);
-      if (block.weights) binned.weights.append(block.weights->doubles);
+      binned.labels.append(block.labels->doubles());
+      if (block.weights) binned.weights.append(block.weights->doubles());
       if (block.heldOut)
         binned.heldOut.generate(block.rows(),
                                 [&](std::size_t row) { return block.heldOut->flag(row); });
@@ -77,7 +77,7 @@ void fill(const Instances& data, BinnedRows& binned, BinMatrix<Bin>& matrix) {
     bins.resize(rows);
     std::uint32_t* const found = bins.data();
     for (std::size_t feature = 0; feature < features; ++feature) {
-      const Buffer<double>& values = slots[feature]->doubles;
+      const Buffer<double>& values = slots[feature]->doubles();
       if (binned.features[feature].categories == 0) {
         searches[feature].countBelow(values, found);
       } else {

@@ -57,14 +57,14 @@ std::vector<std::pair<std::size_t, Values>> valuesByRun(Stream<InstanceBlock>& b
   std::vector<std::vector<double>> stored(features.size());
   std::int64_t rows = 0;
   for (const InstanceBlock& block : blocks) {
-    const ColumnData& x = *block.features;
-    rows += static_cast<std::int64_t>(x.size);
+    const VectorRows& x = block.features->vectors();
+    rows += static_cast<std::int64_t>(block.rows());
     for (std::size_t feature = 0; feature < x.slots.size(); ++feature) {
       if (features[feature].categories > 0) continue;
-      std::ranges::copy_if(x.slots[feature]->doubles, std::back_inserter(stored[feature]),
+      std::ranges::copy_if(x.slots[feature]->doubles(), std::back_inserter(stored[feature]),
                            [](double value) { return value != 0; });
     }
-    for (std::size_t row = 0; x.isSparse() && row < x.size; ++row) {
+    for (std::size_t row = 0; x.isSparse() && row < block.rows(); ++row) {
       x.forEachActive(row, [&](std::size_t feature, double value) {
         if (value != 0 && features[feature].categories == 0) stored[feature].push_back(value);
       });

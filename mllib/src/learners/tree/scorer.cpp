@@ -56,7 +56,7 @@ TreeScorer::Step TreeScorer::compile(const TreeNode& node, std::uint32_t root, T
   return {column * std::uint32_t{kTileRows}, root + static_cast<std::uint32_t>(node.left)};
 }
 
-void TreeScorer::fillTile(const ColumnData& vectors, std::size_t first, std::size_t rows,
+void TreeScorer::fillTile(const VectorRows& vectors, std::size_t first, std::size_t rows,
                           std::uint64_t* tile) const {
   const auto convert = [](Reading reading, const double* values, std::size_t count,
                           std::uint64_t* words) {
@@ -74,7 +74,7 @@ void TreeScorer::fillTile(const ColumnData& vectors, std::size_t first, std::siz
   const std::array<double, kTileRows> zeros{};
   for (const auto& [source, column] : columns_) {
     const double* const values =
-        vectors.isSparse() ? zeros.data() : vectors.slots[source.first]->doubles.data() + first;
+        vectors.isSparse() ? zeros.data() : vectors.slots[source.first]->doubles().data() + first;
     convert(source.second, values, rows, tile + column * kTileRows);
   }
   for (std::size_t row = 0; vectors.isSparse() && row < rows; ++row) {
@@ -123,7 +123,7 @@ void TreeScorer::addScores(const ColumnData& vectors, std::span<Buffer<double>> 
   std::array<std::uint32_t, kTileRows> leaves{};
   for (std::size_t first = 0; first < vectors.size; first += kTileRows) {
     const std::size_t rows = std::min(kTileRows, vectors.size - first);
-    fillTile(vectors, first, rows, tile.data());
+    fillTile(vectors.vectors(), first, rows, tile.data());
     for (const Walk& walk : walks_) {
       walk.categorical ? descend<true>(walk, tile.data(), rows, leaves.data())
                        : descend<false>(walk, tile.data(), rows, leaves.data());

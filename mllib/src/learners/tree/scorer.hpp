@@ -1,6 +1,6 @@
 #pragma once
 
-#include "iskra/frame/column_data.hpp"
+#include "iskra/column/column_data.hpp"
 #include "iskra/mllib/tree/tree.hpp"
 
 namespace iskra::ml {
@@ -40,7 +40,7 @@ class TreeScorer {
   };
 
   Step compile(const TreeNode& node, std::uint32_t root, Table& table);
-  void fillTile(const ColumnData& vectors, std::size_t first, std::size_t rows,
+  void fillTile(const VectorRows& vectors, std::size_t first, std::size_t rows,
                 std::uint64_t* tile) const;
   template <bool Categorical>
   void descend(const Walk& walk, const std::uint64_t* tile, std::size_t rows,

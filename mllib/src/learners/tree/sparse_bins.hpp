@@ -13,8 +13,9 @@ class SparseBins {
 
   /// `binOf(feature, value, row)` is a bin of that feature.
   template <typename BinOf>
-  void append(const ColumnData& vectors, const BinOf& binOf) {
-    for (std::size_t row = 0; row < vectors.size; ++row) {
+  void append(const ColumnData& column, const BinOf& binOf) {
+    const VectorRows& vectors = column.vectors();
+    for (std::size_t row = 0; row < column.size; ++row) {
       vectors.forEachActive(row, [&](std::size_t feature, double value) {
         const std::uint32_t bin = offsets_[feature] + binOf(feature, value, row);
         if (bin != zeros_[feature]) bins_.emplace(bin);

@@ -13,11 +13,12 @@ void addBlock(const InstanceBlock& block, const VectorXd& models, std::size_t co
               VectorXd& sums) {
   const ColumnData& x = *block.features;
   const double* const labels = block.label();
-  const std::size_t stride = x.width + 1;
+  const std::size_t width = x.vectors().width;
+  const std::size_t stride = width + 1;
   std::vector<Buffer<double>> terms;
   for (std::size_t k = 0; k < count; ++k)
     terms.push_back(
-        multiply(x, {models.data() + k * stride, x.width}, models.data()[k * stride + x.width]));
+        multiply(x, {models.data() + k * stride, width}, models.data()[k * stride + width]));
 
   Buffer<double> losses;
   if (count == 1) {
@@ -39,13 +40,13 @@ void addBlock(const InstanceBlock& block, const VectorXd& models, std::size_t co
   }
   const auto weigh = [&](Buffer<double>& values) {
     if (block.weights)
-      std::ranges::transform(values, block.weights->doubles, values.begin(), std::multiplies());
+      std::ranges::transform(values, block.weights->doubles(), values.begin(), std::multiplies());
     return total(values);
   };
   sums[sums.size() - 1] += weigh(losses);
   for (std::size_t k = 0; k < count; ++k) {
-    sums.data()[k * stride + x.width] += weigh(terms[k]);
-    addTransposed(x, terms[k].data(), {sums.data() + k * stride, x.width});
+    sums.data()[k * stride + width] += weigh(terms[k]);
+    addTransposed(x, terms[k].data(), {sums.data() + k * stride, width});
   }
 }
 

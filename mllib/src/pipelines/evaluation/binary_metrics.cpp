@@ -11,14 +11,14 @@ using Group = std::pair<double, Counts>;
 
 Column scoreOf(const Field& field) {
   if (field.type != DataType::kVector) return numbersOf(field.name, "the score");
-  return derived(field.name, DataType::kDouble, field.name, nullptr,
-                 [name = field.name](Inputs in, const RecordBatch&) {
-                   if (in[0]->width != 2 || in[0]->hasNulls())
-                     fail(
-                         "{} must hold the scores of 2 classes, not {}; use a multiclass evaluator",
-                         inQuotes(name), in[0]->width);
-                   return denseSlots(*in[0])[1];
-                 });
+  const auto kernel = [name = field.name](Inputs in, const RecordBatch&) {
+    if (const std::size_t width = in[0]->vectors().width; width != 2 || in[0]->hasNulls()) {
+      fail("{} must hold the scores of 2 classes, not {}; use a multiclass evaluator",
+           inQuotes(name), width);
+    }
+    return denseSlots(*in[0])[1];
+  };
+  return derived("score", 0, {field.name}, {DataType::kDouble, kernel}).alias(field.name);
 }
 
 /// Adds up the rows of each score, which a sort has brought together.

@@ -20,16 +20,21 @@ double totalLogLoss(const DataFrame& data, const std::string& probabilityCol,
                     const std::string& labelCol, const std::string& weightCol) {
   const auto ofLabel = [labelCol](Inputs in, const RecordBatch& batch) {
     const std::vector<ColumnPtr> shares = denseSlots(*in[0]);
+    const double* const labels = in[1]->doubles().data();
     Buffer<double> own;
     own.generate(batch.rows, [&](std::size_t row) {
-      const std::size_t label = classIn(in[1]->doubles[row], labelCol);
-      return label < shares.size() ? shares[label]->doubles[row] : 0;
+      const std::size_t label = classIn(labels[row], labelCol);
+      return label < shares.size() ? shares[label]->doubles()[row] : 0;
     });
     return doubleColumn(std::move(own));
   };
-  const Column probability = detail::typedFunction(
-      probabilityCol, DataType::kDouble, {probabilityCol, numbersOf(labelCol, "the label")},
-      {DataType::kVector, DataType::kDouble}, ofLabel);
+  const Column vectors = checkedColumn(probabilityCol, [](const expr::ExprPtr& column) {
+    return expr::widenTo(column, DataType::kVector, "logLoss");
+  });
+  const Column probability =
+      derived("probabilityOf", 0, {vectors, numbersOf(labelCol, "the label")},
+              {DataType::kDouble, ofLabel})
+          .alias(probabilityCol);
   static constexpr double kLeast = 1e-15;
   return scoredRows(data, probability, labelCol, weightCol)
       .map([](const Scored& row) {

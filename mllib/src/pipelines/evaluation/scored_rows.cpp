@@ -7,7 +7,7 @@ namespace {
 
 void check(const RecordBatch& batch, const Names& names) {
   for (std::size_t i = 0; i < names.size(); ++i) {
-    const auto isBad = [all = batch[i].doubles.data(), least = i == 2 ? 0 : -HUGE_VAL](
+    const auto isBad = [all = batch[i].doubles().data(), least = i == 2 ? 0 : -HUGE_VAL](
                            std::size_t row) { return !(all[row] >= least); };
     if (!batch[i].hasNulls() && !simd::any(batch.rows, isBad)) continue;
     for (std::size_t row = 0; row < batch.rows; ++row) {
@@ -36,7 +36,7 @@ Rdd<Scored> scoredRows(const DataFrame& data, const Column& score, const std::st
   return detail::mapFrameRows(
       scoredColumns(data, score, labelCol, weightCol),
       [](const RecordBatch& batch, std::size_t row) {
-        return Scored{batch[0].doubles[row], batch[1].doubles[row], batch[2].doubles[row]};
+        return Scored{batch[0].doubles()[row], batch[1].doubles()[row], batch[2].doubles()[row]};
       });
 }
 

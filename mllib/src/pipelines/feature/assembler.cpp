@@ -1,3 +1,4 @@
+#include "iskra/detail/column/masks.hpp"
 #include "iskra/ml/features.hpp"
 #include "learners/linalg/kernels.hpp"
 #include "pipelines/feature/columns.hpp"
@@ -5,20 +6,22 @@
 namespace iskra::ml {
 namespace {
 
+bool mayBeMissing(const ColumnData& column) {
+  return column.hasNulls() || (column.type == DataType::kDouble && !allFinite(column.doubles()));
+}
+
 /// As in Spark, NaN inside a vector does not count.
-bool isMissing(const ColumnData& column, std::size_t row) {
-  return column.isNull(row) ||
-         (column.type == DataType::kDouble && std::isnan(column.doubles[row]));
+Mask missingRows(const ColumnData& column) {
+  using namespace detail;
+  return column.type == DataType::kDouble ? nullRows(column) | nanRows(column.doubles())
+                                          : nullRows(column);
 }
 
-bool mayBeMissing(const ColumnPtr& column) {
-  return column->hasNulls() || (column->type == DataType::kDouble && !allFinite(column->doubles));
-}
-
-ColumnPtr nullVectorsToNan(const ColumnData& vectors) {
+ColumnPtr nullVectorsToNan(const ColumnData& column) {
+  const VectorRows& vectors = column.vectors();
   ColumnBuilder filled(DataType::kVector);
-  for (std::size_t row = 0; row < vectors.size; ++row) {
-    if (vectors.isNull(row)) {
+  for (std::size_t row = 0; row < column.size; ++row) {
+    if (column.isNull(row)) {
       for (std::size_t slot = 0; slot < vectors.width; ++slot) filled.addSlot(slot, std::nan(""));
     } else {
       vectors.forEachActive(row,
@@ -32,62 +35,72 @@ ColumnPtr nullVectorsToNan(const ColumnData& vectors) {
 ColumnPtr nullsToNan(const ColumnPtr& column) {
   if (!column->hasNulls()) return column;
   if (column->type == DataType::kVector) return nullVectorsToNan(*column);
-  Buffer<double> values;
-  values.generate(column->size, [&](std::size_t row) {
-    return column->isNull(row) ? std::nan("") : column->doubles[row];
-  });
+  Buffer<double> values = column->doubles();
+  detail::forEachNull(*column, [&](std::size_t row) { values[row] = std::nan(""); });
   return doubleColumn(std::move(values));
+}
+
+/// Either a dense column or some sparse vectors, and the slot at which they start.
+struct Piece {
+  std::size_t firstSlot;
+  const double* numbers;
+  const VectorRows* sparse;
+};
+
+ColumnPtr assembleSparse(std::span<const Piece> pieces, std::size_t width, std::size_t rows) {
+  VectorRows vectors{width};
+  vectors.rowStarts.emplace(0);
+  for (std::size_t row = 0; row < rows; ++row) {
+    for (const Piece& piece : pieces) {
+      const auto add = [&](std::size_t slot, double value) {
+        if (value == 0) return;
+        vectors.indices.emplace(static_cast<int>(piece.firstSlot + slot));
+        vectors.values.emplace(value);
+      };
+      piece.sparse != nullptr ? piece.sparse->forEachActive(row, add) : add(0, piece.numbers[row]);
+    }
+    vectors.rowStarts.emplace(vectors.indices.size());
+  }
+  return vectorColumn(std::move(vectors), rows);
 }
 
 /// Dense parts are shared, not copied. One sparse part makes the whole sparse.
 ColumnPtr assemble(std::span<const ColumnPtr> parts, std::size_t rows) {
-  if (std::ranges::none_of(parts, [](const ColumnPtr& part) { return part->isSparse(); })) {
-    std::vector<ColumnPtr> slots;
-    for (const ColumnPtr& part : parts) {
-      part->type == DataType::kDouble
-          ? slots.push_back(part)
-          : void(slots.insert(slots.end(), part->slots.begin(), part->slots.end()));
+  std::vector<ColumnPtr> dense;
+  std::vector<Piece> pieces;
+  std::size_t width = 0;
+  const auto addDense = [&](const ColumnPtr& slot) {
+    pieces.push_back({width++, dense.emplace_back(slot)->doubles().data(), nullptr});
+  };
+  for (const ColumnPtr& part : parts) {
+    if (part->type == DataType::kDouble) {
+      addDense(part);
+    } else if (const VectorRows& vectors = part->vectors(); vectors.isSparse()) {
+      pieces.push_back({std::exchange(width, width + vectors.width), nullptr, &vectors});
+    } else {
+      std::ranges::for_each(vectors.slots, addDense);
     }
-    return denseVectorColumn(std::move(slots));
   }
-  ColumnData vectors{.type = DataType::kVector, .size = rows};
-  vectors.rowStarts.emplace(0);
-  for (std::size_t row = 0; row < rows; ++row) {
-    vectors.width = 0;
-    const auto add = [&](std::size_t slot, double value) {
-      if (value == 0) return;
-      vectors.indices.emplace(static_cast<int>(vectors.width + slot));
-      vectors.doubles.emplace(value);
-    };
-    for (const ColumnPtr& part : parts) {
-      part->type == DataType::kDouble ? add(0, part->doubles[row]) : part->forEachActive(row, add);
-      vectors.width += part->type == DataType::kDouble ? 1 : part->width;
-    }
-    vectors.rowStarts.emplace(vectors.indices.size());
-  }
-  return share(std::move(vectors));
+  return dense.size() == pieces.size() ? denseVectorColumn(std::move(dense))
+                                       : assembleSparse(pieces, width, rows);
 }
 
-std::vector<Bound> bindParts(Scope& scope, const Names& names) {
-  std::vector<Bound> parts;
-  for (const std::string& name : names) {
-    Bound part = scope.column(name);
-    if (part.type == DataType::kString)
+/// The named column as vectors or doubles.
+Column partOf(const std::string& name) {
+  return checkedColumn(name, [name](const expr::ExprPtr& part) {
+    if (part->type == DataType::kString)
       fail("{} is text; number it with StringIndexer before assembling it", inQuotes(name));
-    parts.push_back(part.type == DataType::kVector
-                        ? std::move(part)
-                        : numbersOf(name, "VectorAssembler").bind(scope));
-  }
-  return parts;
+    return part->type == DataType::kVector ? part : asNumbers(part, "VectorAssembler");
+  });
 }
 
 /// Null if a vector's slots are not known before its rows are.
-Attributes attributesOf(const std::vector<Bound>& parts, const Names& names) {
+Attributes attributesOf(const expr::Exprs& parts, const Names& names) {
   const auto all = std::make_shared<std::vector<Attribute>>();
   for (std::size_t i = 0; i < parts.size(); ++i) {
-    if (parts[i].attributes) {
-      all->insert(all->end(), parts[i].attributes->begin(), parts[i].attributes->end());
-    } else if (parts[i].type == DataType::kVector) {
+    if (parts[i]->attributes) {
+      all->insert(all->end(), parts[i]->attributes->begin(), parts[i]->attributes->end());
+    } else if (parts[i]->type == DataType::kVector) {
       return nullptr;
     } else {
       all->push_back({names[i]});
@@ -97,12 +110,12 @@ Attributes attributesOf(const std::vector<Bound>& parts, const Names& names) {
 }
 
 ColumnPtr completeRows(Inputs in, const RecordBatch& batch) {
-  Buffer<std::int64_t> complete(batch.rows, 1);
+  using namespace detail;
+  Mask complete = allRows(batch.rows);
   for (const ColumnPtr& part : in) {
-    for (std::size_t row = mayBeMissing(part) ? 0 : batch.rows; row < batch.rows; ++row)
-      complete[row] &= isMissing(*part, row) ? 0 : 1;
+    if (mayBeMissing(*part)) complete = complete - missingRows(*part);
   }
-  return integerColumn(std::move(complete), DataType::kBoolean);
+  return booleanColumn(std::move(complete), batch.rows);
 }
 
 }  // namespace
@@ -124,34 +137,35 @@ Names VectorAssembler::newColumns() const {
 std::vector<Edit> VectorAssembler::edits() const {
   const Names& names = options().inputCols;
   if (names.empty()) fail("a VectorAssembler needs at least one of inputCols");
-  const auto kernel = [names, keep = options().handleInvalid == "keep"](Inputs in,
-                                                                        const RecordBatch& batch) {
+  const bool keep = options().handleInvalid == "keep";
+  const auto kernel = [names, keep](Inputs in, const RecordBatch& batch) {
     std::vector<ColumnPtr> parts;
     for (const ColumnPtr& part : in) {
-      // Vectors that are all null may not show their width.
-      const bool tolerated = keep && (part->type == DataType::kDouble || part->width > 0);
-      for (std::size_t row = tolerated || !mayBeMissing(part) ? batch.rows : 0; row < batch.rows;
-           ++row) {
-        if (!isMissing(*part, row)) continue;
+      const auto reject = [&](std::size_t row) {
         fail(
             "{}{} is {}; fill it in with an Imputer, or set the VectorAssembler's handleInvalid to "
             "skip or keep",
             batch.locate(row), inQuotes(names[parts.size()]), part->isNull(row) ? "null" : "NaN");
-      }
+      };
+      // Vectors that are all null may not show their width.
+      const bool tolerated = keep && (part->type == DataType::kDouble || part->vectors().width > 0);
+      if (!tolerated && mayBeMissing(*part)) detail::forEachRow(missingRows(*part), reject);
       parts.push_back(nullsToNan(part));
     }
     return assemble(parts, batch.rows);
   };
-  const Column vectors(options().outputCol, [=](Scope& scope) {
-    const std::vector<Bound> parts = bindParts(scope, names);
-    Bound bound = applyKernel(DataType::kVector, parts, kernel, true);
-    bound.attributes = attributesOf(parts, names);
-    return bound;
-  });
-  const Column complete("complete", [=](Scope& scope) {
-    return applyKernel(DataType::kBoolean, bindParts(scope, names), completeRows);
-  });
-  return {{{vectors}, options().handleInvalid == "skip" ? std::optional(complete) : std::nullopt}};
+  const auto derive = [=](const expr::Exprs& in) {
+    return Derivation{DataType::kVector, kernel, attributesOf(in, names)};
+  };
+  std::vector<Column> parts;
+  std::ranges::transform(names, std::back_inserter(parts), partOf);
+  Edit edit{
+      {derived("VectorAssembler", hashValue(keep), parts, derive).alias(options().outputCol)}};
+  if (options().handleInvalid == "skip") {
+    edit.keep = derived("complete", 0, parts,
+                        {.type = DataType::kBoolean, .kernel = completeRows, .isFallible = false});
+  }
+  return {edit};
 }
 
 }  // namespace iskra::ml

@@ -31,42 +31,48 @@ Column oneHot(const std::string& input, const std::string& output, Names categor
   if (keep) categories.emplace_back(kOtherCategory);
   if (options.dropLast && !categories.empty()) categories.pop_back();
   const auto kernel = [=, width = categories.size()](Inputs in, const RecordBatch& batch) {
-    ColumnData vectors{.type = DataType::kVector, .size = batch.rows, .width = width};
-    vectors.rowStarts.emplace(0);
-    for (std::size_t row = 0; row < batch.rows; ++row) {
-      const double value = in[0]->doubles[row];
-      if (in[0]->isNull(row)) {
-        vectors.setNull(row);
-        vectors.rowStarts.emplace(vectors.indices.size());
-        continue;
-      }
+    const ColumnData& column = *in[0];
+    const double* const values = column.doubles().data();
+    VectorRows vectors{.width = width,
+                       .rowStarts = Buffer<std::size_t>(batch.rows + 1),
+                       .indices = Buffer<int>(batch.rows)};
+    std::size_t* const starts = vectors.rowStarts.data();
+    int* const indices = vectors.indices.data();
+    const bool hasNulls = column.hasNulls();
+    std::size_t stored = 0;
+    for (std::size_t row = 0; row < column.size; ++row) {
+      starts[row] = stored;
+      if (hasNulls && column.isNull(row)) continue;
+      const double value = values[row];
       const bool valid =
           value >= 0 && value < static_cast<double>(known) && (keep || value == std::floor(value));
       if (!valid && !keep) {
         fail(
             "{}{} is {}, but its categories are the whole numbers below {}; set handleInvalid to "
             "keep",
-            batch.locate(row), inQuotes(input), in[0]->value(row).toString(), known);
+            batch.locate(row), inQuotes(input), column.value(row).toString(), known);
       }
       if (const std::size_t slot = valid ? static_cast<std::size_t>(value) : known; slot < width)
-        vectors.indices.emplace(static_cast<int>(slot));
-      vectors.rowStarts.emplace(vectors.indices.size());
+        indices[stored++] = static_cast<int>(slot);
     }
-    vectors.doubles.assign(vectors.indices.size(), 1);
-    return share(std::move(vectors));
+    starts[batch.rows] = stored;
+    vectors.indices.truncate(stored);
+    vectors.values.assign(stored, 1);
+    return share({DataType::kVector, batch.rows, std::move(vectors), column.validity});
   };
-  return {output, [=](Scope& scope) {
-            // Slots are named after the column that was indexed, if there was one.
-            const Attributes source = scope.column(input).attributes;
-            const auto slots = std::make_shared<std::vector<Attribute>>();
-            for (const std::string& category : categories) {
-              slots->push_back({fmt::format(
-                  "{}={}", source && !source->empty() ? source->front().name : input, category)});
-            }
-            return derived(output, DataType::kVector, numbersOf(input, "OneHotEncoder"), slots,
-                           kernel)
-                .bind(scope);
-          }};
+  const auto derive = [=](const expr::Exprs& in) {
+    // Slots are named after the column that was indexed, if there was one.
+    const Attributes& source = in[0]->attributes;
+    const auto slots = std::make_shared<std::vector<Attribute>>();
+    for (const std::string& category : categories) {
+      slots->push_back({fmt::format(
+          "{}={}", source && !source->empty() ? source->front().name : input, category)});
+    }
+    return Derivation{DataType::kVector, kernel, slots};
+  };
+  return derived("OneHotEncoder", hashValue(known, keep, options.dropLast),
+                 {numbersOf(input, "OneHotEncoder")}, derive)
+      .alias(output);
 }
 
 }  // namespace
@@ -140,10 +146,11 @@ std::vector<Edit> Bucketizer::edits() const {
     return split == 0 && !std::signbit(split);
   });
   const auto kernel = [=](Inputs in, const RecordBatch& batch) {
-    ColumnData buckets = withNullsOf(DataType::kDouble, in);
-    buckets.doubles.generate(batch.rows, [&](std::size_t row) {
-      if (in[0]->isNull(row)) return 0.0;
-      double value = in[0]->doubles[row];
+    const double* const values = in[0]->doubles().data();
+    Buffer<double> buckets;
+    buckets.generate(batch.rows, [&, hasNulls = in[0]->hasNulls()](std::size_t row) {
+      if (hasNulls && in[0]->isNull(row)) return 0.0;
+      double value = values[row];
       if (splitsAtZero && std::bit_cast<std::uint64_t>(value) == std::bit_cast<std::uint64_t>(-0.0))
         value = -std::numeric_limits<double>::denorm_min();
       const bool missing = std::isnan(value);
@@ -157,11 +164,12 @@ std::vector<Edit> Bucketizer::edits() const {
       return static_cast<double>(std::upper_bound(splits.begin(), splits.end() - 1, value) -
                                  splits.begin() - 1);
     });
-    return share(std::move(buckets));
+    return doubleColumn(std::move(buckets), in[0]->validity);
   };
   const Column numbers = numbersOf(input, "Bucketizer");
-  return {{{derived(options().outputCol, DataType::kDouble, numbers,
-                    categorical(input, std::move(names)), kernel)},
+  const Column buckets = derived("Bucketizer", hashValue(splits, keep), {numbers},
+                                 {DataType::kDouble, kernel, categorical(input, std::move(names))});
+  return {{{buckets.alias(options().outputCol)},
            options().handleInvalid == "skip"
                ? std::optional(numbers.isNotNull() && !functions::isnan(numbers))
                : std::nullopt}};

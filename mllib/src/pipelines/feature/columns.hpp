@@ -5,8 +5,6 @@
 /// What the feature stages share.
 namespace iskra::ml {
 
-using Inputs = std::span<const ColumnPtr>;
-
 /// For options with `inputCol`, `outputCol`, `inputCols` and `outputCols`.
 void declareColumns(auto& options, Params& params) {
   params.add("inputCol", &options.inputCol, "the column to read");
@@ -41,24 +39,30 @@ Names newColumnsOf(const auto& options) {
   return names;
 }
 
-/// The named column as doubles. Binding it throws `Error` unless it holds numbers or booleans.
-inline Column numbersOf(const std::string& name, std::string_view user) {
-  return {name, [name, user](Scope& scope) {
-            const bool isFlag = scope.column(name).type == DataType::kBoolean;
-            return coerce((isFlag ? col(name).cast(DataType::kDouble) : col(name)).bind(scope),
-                          DataType::kDouble, user, name);
-          }};
-}
+/// The named column, as `check` passes it on once its type is known.
+Column checkedColumn(const std::string& name,
+                     std::function<expr::ExprPtr(const expr::ExprPtr&)> check);
 
-/// The column `name`, which `kernel` computes from `input`. It has `attributes`, and can throw.
-inline Column derived(const std::string& name, DataType type, const Column& input,
-                      Attributes attributes, Kernel kernel) {
-  return {name, [=](Scope& scope) {
-            Bound bound = applyKernel(type, {input.bind(scope)}, kernel, true);
-            bound.attributes = attributes;
-            return bound;
-          }};
-}
+/// Numbers or booleans as doubles. Throws an `Error` that names `user` for any other type.
+expr::ExprPtr asNumbers(const expr::ExprPtr& column, std::string_view user);
+/// The same for the named column.
+Column numbersOf(const std::string& name, std::string user);
+
+/// How a stage computes a column. Its kernel gets the null rows too.
+struct Derivation {
+  DataType type;
+  Kernel kernel;
+  Attributes attributes{};
+  bool isFallible = true;
+};
+
+/// A call of `function`, which `derive` defines for the resolved `inputs`. `identity` is a hash of
+/// all else that the values depend on, so that another model's checkpoint is not taken for its own.
+Column derived(std::string function, std::uint64_t identity, const std::vector<Column>& inputs,
+               std::function<Derivation(const expr::Exprs&)> derive);
+/// The same where the inputs' types and attributes do not matter.
+Column derived(std::string function, std::uint64_t identity, const std::vector<Column>& inputs,
+               Derivation derivation);
 
 inline Attributes categorical(const std::string& name, Names categories) {
   return std::make_shared<const std::vector<Attribute>>(1, Attribute{name, std::move(categories)});

@@ -1,40 +1,39 @@
 #include <nlohmann/json.hpp>
 
+#include "iskra/detail/column/masks.hpp"
 #include "iskra/frame/functions.hpp"
-#include "iskra/frame/masks.hpp"
 #include "iskra/ml/features.hpp"
 #include "pipelines/feature/columns.hpp"
 
 namespace iskra::ml {
 namespace {
 
-detail::Mask missingRows(const ColumnData& column, double marker) {
+Mask missingRows(const ColumnData& column, double marker) {
   using namespace detail;
-  if (std::isnan(marker)) return nullRows(column) | nanRows(column);
+  if (std::isnan(marker)) return nullRows(column) | nanRows(column.doubles());
   return nullRows(column) |
-         maskOf(column.size, [marker, all = column.doubles.data()](std::size_t row) {
+         maskOf(column.size, [marker, all = column.doubles().data()](std::size_t row) {
            return all[row] == marker ? 1U : 0U;
          });
 }
 
-Buffer<double> filled(Buffer<double> values, const detail::Mask& rows, double value) {
+ColumnPtr filled(Buffer<double> values, const Mask& rows, double value) {
   detail::forEachRow(rows, [&](std::size_t row) { values[row] = value; });
-  return values;
+  return doubleColumn(std::move(values));
 }
 
 /// The column with null for every missing value, and for NaN even where that is not filled in.
 Column present(const std::string& input, double marker) {
-  return derived("value", DataType::kDouble, numbersOf(input, "Imputer"), nullptr,
-                 [marker](Inputs in, const RecordBatch& batch) {
-                   using namespace detail;
-                   Mask missing = missingRows(*in[0], marker);
-                   if (!std::isnan(marker)) missing = missing | nanRows(*in[0]);
-                   if (!anyRow(missing) || std::ranges::equal(missing, in[0]->nulls)) return in[0];
-                   return share({.type = DataType::kDouble,
-                                 .size = batch.rows,
-                                 .nulls = missing,
-                                 .doubles = filled(in[0]->doubles, missing, 0)});
-                 });
+  const auto kernel = [marker](Inputs in, const RecordBatch& batch) {
+    using namespace detail;
+    Mask missing = missingRows(*in[0], marker);
+    if (!std::isnan(marker)) missing = missing | nanRows(in[0]->doubles());
+    if (batch.rows - countRows(missing) == countPresent(*in[0])) return in[0];
+    return doubleColumn(in[0]->doubles(), allRows(batch.rows) - missing);
+  };
+  return derived("present", hashValue(marker), {numbersOf(input, "Imputer")},
+                 {.type = DataType::kDouble, .kernel = kernel, .isFallible = false})
+      .alias("value");
 }
 
 Value medianOrMode(const DataFrame& values, bool median) {
@@ -96,13 +95,15 @@ Names ImputerModel::newColumns() const { return newColumnsOf(options()); }
 std::vector<Edit> ImputerModel::edits() const {
   Edit edit;
   for (const auto& [input, output] : columnPairs(options())) {
-    const auto kernel = [marker = options().missingValue,
-                         surrogate = surrogates_[edit.columns.size()]](Inputs in,
-                                                                       const RecordBatch&) {
-      return doubleColumn(filled(in[0]->doubles, missingRows(*in[0], marker), surrogate));
+    const double marker = options().missingValue;
+    const double surrogate = surrogates_[edit.columns.size()];
+    const auto kernel = [marker, surrogate](Inputs in, const RecordBatch&) {
+      return filled(in[0]->doubles(), missingRows(*in[0], marker), surrogate);
     };
     edit.columns.push_back(
-        derived(output, DataType::kDouble, numbersOf(input, "Imputer"), nullptr, kernel));
+        derived("Imputer", hashValue(marker, surrogate), {numbersOf(input, "Imputer")},
+                {.type = DataType::kDouble, .kernel = kernel, .isFallible = false})
+            .alias(output));
   }
   return {edit};
 }

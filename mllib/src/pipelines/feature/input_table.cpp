@@ -10,35 +10,37 @@ namespace iskra::ml {
 namespace {
 
 std::vector<Column> columnsFor(const Field& field) {
-  const Column value = col(field.name).cast(field.type);
-  if (field.type != DataType::kDate && field.type != DataType::kTimestamp) return {value};
+  const Column value = col(field.name).cast(field.type).alias(field.name);
+  if (!isDatetime(field.type)) return {value};
   const auto part = [&](const Column& column, std::string_view name) {
     return column.alias(fmt::format("{} ({})", field.name, name));
   };
   std::vector<Column> parts{(functions::unixTimestamp(value) / 86'400).alias(field.name),
                             part(functions::month(value), "month"),
                             part(functions::dayOfWeek(value), "weekday")};
-  if (field.type == DataType::kTimestamp) parts.push_back(part(functions::hour(value), "hour"));
+  if (field.type != DataType::kDate) parts.push_back(part(functions::hour(value), "hour"));
   return parts;
 }
 
 /// `number`, with `standIn` for infinity, its negative for minus infinity, and NaN for `nulls`.
 Column cleaned(const Column& number, double standIn, const std::vector<double>& nulls) {
   const auto kernel = [standIn, nulls](Inputs in, const RecordBatch& batch) {
-    const double* const values = in[0]->doubles.data();
+    const double* const values = in[0]->doubles().data();
     const auto has = [&](double odd) {
       return simd::any(batch.rows,
                        [=](std::size_t row) { return std::abs(values[row]) == std::abs(odd); });
     };
     if (!has(HUGE_VAL) && std::ranges::none_of(nulls, has)) return in[0];
-    ColumnData result = withNullsOf(DataType::kDouble, in);
-    result.doubles.generate(batch.rows, [&](std::size_t row) -> double {
+    Buffer<double> result;
+    result.generate(batch.rows, [&](std::size_t row) -> double {
       if (std::ranges::count(nulls, values[row]) > 0) return NAN;
       return std::isinf(values[row]) ? std::copysign(standIn, values[row]) : values[row];
     });
-    return finishColumn(std::move(result));
+    return doubleColumn(std::move(result), in[0]->validity);
   };
-  return derived(number.name(), DataType::kDouble, number, nullptr, kernel);
+  return derived("InputTable", hashValue(standIn, nulls), {number.cast(DataType::kDouble)},
+                 {.type = DataType::kDouble, .kernel = kernel, .isFallible = false})
+      .alias(number.name());
 }
 
 }  // namespace
@@ -117,8 +119,7 @@ std::vector<Edit> InputTable::edits() const {
   }
   for (const Field& field : schema_) {
     for (const Column& part : columnsFor(field))
-      edit.columns.push_back(field.type == DataType::kDouble ? cleaned(part, standIn, nulls)
-                                                             : part);
+      edit.columns.push_back(isFloating(field.type) ? cleaned(part, standIn, nulls) : part);
   }
   return {edit};
 }

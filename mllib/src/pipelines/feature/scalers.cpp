@@ -16,6 +16,7 @@ struct Affine {
   double base;
 
   double operator()(double x) const { return (x - shift) * factor + base; }
+  static auto fields(auto& self) { return std::tie(self.shift, self.factor, self.base); }
 };
 
 Summary summaryOf(const DataFrame& data, const std::string& column) {
@@ -29,42 +30,43 @@ Summary summaryOf(const DataFrame& data, const std::string& column) {
   return summary;
 }
 
-ColumnPtr scale(const ColumnData& vectors, const std::vector<Affine>& maps) {
+ColumnPtr scale(const ColumnData& column, const std::vector<Affine>& maps) {
+  const VectorRows& vectors = column.vectors();
   if (vectors.isSparse() &&
       std::ranges::all_of(maps, [](const Affine& map) { return map(0) == 0; })) {
-    ColumnData scaled = vectors;
+    VectorRows scaled = vectors;
     for (std::size_t i = 0; i < scaled.indices.size(); ++i)
-      scaled.doubles[i] = maps[static_cast<std::size_t>(scaled.indices[i])](scaled.doubles[i]);
-    return share(std::move(scaled));
+      scaled.values[i] = maps[static_cast<std::size_t>(scaled.indices[i])](scaled.values[i]);
+    return vectorColumn(std::move(scaled), column.size);
   }
-  std::vector<ColumnPtr> slots = denseSlots(vectors);
+  std::vector<ColumnPtr> slots = denseSlots(column);
   for (std::size_t slot = 0; slot < vectors.width; ++slot) {
     Buffer<double> values;
-    values.generate(vectors.size, [map = maps[slot], x = slots[slot]->doubles.data()](
-                                      std::size_t row) { return map(x[row]); });
+    values.generate(column.size, [map = maps[slot], x = slots[slot]->doubles().data()](
+                                     std::size_t row) { return map(x[row]); });
     slots[slot] = doubleColumn(std::move(values));
   }
   return denseVectorColumn(std::move(slots));
 }
 
 /// The slots keep their names, but are no longer categories.
-std::vector<Edit> scaling(const auto& options, const std::vector<Affine>& maps) {
+std::vector<Edit> scaling(std::string_view kind, const auto& options,
+                          const std::vector<Affine>& maps) {
   const auto [inputCol, outputCol] = columnPairs(options).front();
-  return {{{Column(outputCol, [maps, input = inputCol](Scope& scope) {
-    const Bound vectors = featuresColumn(input).bind(scope);
-    Bound bound = applyKernel(
-        DataType::kVector, {vectors},
-        [=](Inputs in, const RecordBatch& batch) {
-          checkVectors(*in[0], batch, input, maps.size(), vectors.attributes, true);
-          return scale(*in[0], maps);
-        },
-        true);
+  const auto derive = [maps, input = inputCol](const expr::Exprs& vectors) {
+    const Attributes attributes = vectors[0]->attributes;
+    const auto kernel = [=](Inputs in, const RecordBatch& batch) {
+      checkVectors(*in[0], batch, input, maps.size(), attributes, true);
+      return scale(*in[0], maps);
+    };
     const auto slots = std::make_shared<std::vector<Attribute>>();
-    for (std::string& name : slotNames(vectors.attributes, input, maps.size()))
+    for (std::string& name : slotNames(attributes, input, maps.size()))
       slots->push_back({std::move(name)});
-    bound.attributes = slots;
-    return bound;
-  })}}};
+    return Derivation{DataType::kVector, kernel, slots};
+  };
+  const Column scaled =
+      derived(std::string(kind), hashValue(maps), {featuresColumn(inputCol)}, derive);
+  return {{{scaled.alias(outputCol)}}};
 }
 
 void checkSizes(const std::vector<double>& a, const std::vector<double>& b) {
@@ -116,7 +118,7 @@ std::vector<Edit> MinMaxScalerModel::edits() const {
     maps.push_back(range > 0 ? Affine{least_[i], width / range, options().min}
                              : Affine{0, 0, options().min + width / 2});
   }
-  return scaling(options(), maps);
+  return scaling(kind(), options(), maps);
 }
 
 void StandardScalerOptions::declare(Params& params) {
@@ -161,7 +163,7 @@ std::vector<Edit> StandardScalerModel::edits() const {
                                        : 0,
                     0});
   }
-  return scaling(options(), maps);
+  return scaling(kind(), options(), maps);
 }
 
 }  // namespace iskra::ml

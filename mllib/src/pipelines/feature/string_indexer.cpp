@@ -1,8 +1,8 @@
 #include <nlohmann/json.hpp>
 
+#include "iskra/detail/column/lookup.hpp"
+#include "iskra/detail/column/masks.hpp"
 #include "iskra/frame/functions.hpp"
-#include "iskra/frame/lookup.hpp"
-#include "iskra/frame/masks.hpp"
 #include "iskra/ml/indexers.hpp"
 #include "pipelines/feature/columns.hpp"
 
@@ -16,11 +16,13 @@ Column indexOf(const std::string& input, const std::string& output, Names labels
   const bool keep = handleInvalid == "keep";
   const auto other = static_cast<std::uint32_t>(keep ? labels.size() : 0);
   if (keep) labels.emplace_back("__unknown");
-  const auto kernel = [=, strict = handleInvalid == "error"](Inputs in, const RecordBatch& batch) {
+  const bool strict = handleInvalid == "error";
+  const auto kernel = [=](Inputs in, const RecordBatch& batch) {
     constexpr std::uint32_t kAbsent = detail::Lookup::kAbsent;
     const Buffer<std::uint32_t> found = indices.find(in[0]);
-    ColumnData result{.type = DataType::kDouble, .size = batch.rows};
-    result.doubles.generate(batch.rows, [other, all = found.data()](std::size_t row) {
+    Buffer<double> result;
+    Mask validity;
+    result.generate(batch.rows, [other, all = found.data()](std::size_t row) {
       return static_cast<double>(static_cast<int>(all[row] == kAbsent ? other : all[row]));
     });
     for (std::size_t row = 0; !keep && row < batch.rows; ++row) {
@@ -32,12 +34,14 @@ Column indexOf(const std::string& input, const std::string& output, Names labels
             batch.locate(row), inQuotes(input),
             in[0]->isNull(row) ? "null" : inQuotes(in[0]->text(row)));
       }
-      result.setNull(row);
+      detail::setNull(validity, batch.rows, row);
     }
-    return share(std::move(result));
+    return doubleColumn(std::move(result), std::move(validity));
   };
-  return derived(output, DataType::kDouble, col(input).cast(DataType::kString),
-                 categorical(input, std::move(labels)), kernel);
+  const std::uint64_t identity = hashValue(labels, handleInvalid);
+  return derived("StringIndexer", identity, {col(input).cast(DataType::kString)},
+                 {DataType::kDouble, kernel, categorical(input, std::move(labels)), strict})
+      .alias(output);
 }
 
 /// It halves the columns, so that thousands of them make no deep expression.
@@ -51,17 +55,16 @@ Column noneIsNull(std::span<const Column> columns) {
 ColumnPtr labelsOf(const ColumnData& indices, const std::shared_ptr<const Texts>& labels,
                    const std::string& name) {
   const auto count = static_cast<std::uint32_t>(labels->size() - 1);
-  ColumnData result{
-      .type = DataType::kString, .size = indices.size, .nulls = indices.nulls, .texts = labels};
+  Strings result{labels};
   result.codes.generate(
-      indices.size, [&name, count, all = indices.doubles.data()](std::size_t row) {
+      indices.size, [&name, count, all = indices.doubles().data()](std::size_t row) {
         const double index = all[row];
         if (index >= 0 && index < count && index == static_cast<std::uint32_t>(index))
           return static_cast<std::uint32_t>(index);
         fail("{} is {}, but there are labels only for 0 to {}", inQuotes(name), index, count - 1);
       });
-  detail::forEachRow(indices.nulls, [&](std::size_t row) { result.codes[row] = count; });
-  return share(std::move(result));
+  detail::forEachNull(indices, [&](std::size_t row) { result.codes[row] = count; });
+  return share({DataType::kString, indices.size, std::move(result), indices.validity});
 }
 
 }  // namespace
@@ -90,7 +93,7 @@ StringIndexerModel StringIndexer::fit(const DataFrame& data) const {
   std::vector<Names> labels;
   for (const auto& [input, output] : columnPairs(options())) {
     // NaN gets no index, so `handleInvalid` applies to it.
-    const Column present = data.schema().field(input).type == DataType::kDouble
+    const Column present = isFloating(data.schema().field(input).type)
                                ? functions::when(!functions::isnan(input), col(input))
                                : col(input);
     DataFrame values =
@@ -140,20 +143,21 @@ Names IndexToString::newColumns() const { return newColumnsOf(options()); }
 
 std::vector<Edit> IndexToString::edits() const {
   const auto [input, output] = columnPairs(options()).front();
-  const auto bind = [name = input, given = options().labels](Scope& scope) {
-    const Attributes attributes = scope.column(name).attributes;
+  const auto derive = [name = input, given = options().labels](const expr::Exprs& indices) {
+    const Attributes& attributes = indices[0]->attributes;
     const Names labels = given.empty() && attributes ? attributes->front().categories : given;
     if (labels.empty())
       fail("IndexToString does not know the categories of {}; give it labels", inQuotes(name));
     const auto texts = std::make_shared<Texts>();
     for (const std::string& label : labels) texts->add(label);
     texts->add({});
-    return applyKernel(
-        DataType::kString, {numbersOf(name, "IndexToString").bind(scope)},
-        [name, texts](Inputs in, const RecordBatch&) { return labelsOf(*in[0], texts, name); },
-        true);
+    return Derivation{DataType::kString, [name, texts](Inputs in, const RecordBatch&) {
+                        return labelsOf(*in[0], texts, name);
+                      }};
   };
-  return {{{Column(output, bind)}}};
+  const Column texts = derived("IndexToString", hashValue(options().labels),
+                               {numbersOf(input, "IndexToString")}, derive);
+  return {{{texts.alias(output)}}};
 }
 
 }  // namespace iskra::ml

@@ -1,28 +1,29 @@
 #include "pipelines/feature/vectors.hpp"
 
 #include "learners/linalg/kernels.hpp"
+#include "pipelines/feature/columns.hpp"
 
 namespace iskra::ml {
 
 Column featuresColumn(const std::string& name) {
-  return {name, [name](Scope& scope) {
-            Bound bound = scope.column(name);
-            if (bound.type != DataType::kVector) {
-              fail("{} is of type {}, but features must be vectors; make them with VectorAssembler",
-                   inQuotes(name), typeName(bound.type));
-            }
-            return bound;
-          }};
+  return checkedColumn(name, [name](const expr::ExprPtr& column) {
+    if (column->type != DataType::kVector) {
+      fail("{} is of type {}, but features must be vectors; make them with VectorAssembler",
+           inQuotes(name), typeName(column->type));
+    }
+    return column;
+  });
 }
 
-void checkVectors(const ColumnData& vectors, const RecordBatch& batch, const std::string& name,
+void checkVectors(const ColumnData& column, const RecordBatch& batch, const std::string& name,
                   std::size_t width, const Attributes& attributes, bool allowMissing) {
-  const auto isFinite = [](const ColumnPtr& slot) { return allFinite(slot->doubles); };
-  if (!vectors.hasNulls() && vectors.width == width && allFinite(vectors.doubles) &&
+  const VectorRows& vectors = column.vectors();
+  const auto isFinite = [](const ColumnPtr& slot) { return allFinite(slot->doubles()); };
+  if (!column.hasNulls() && vectors.width == width && allFinite(vectors.values) &&
       std::ranges::all_of(vectors.slots, isFinite))
     return;
   for (std::size_t row = 0; row < batch.rows; ++row) {
-    if (vectors.isNull(row))
+    if (column.isNull(row))
       fail("{}{} is null; drop the row first", batch.locate(row), inQuotes(name));
     if (vectors.width != width) {
       fail("{}{} has {} features, but {} are expected; give every row the same features",

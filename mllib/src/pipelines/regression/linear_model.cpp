@@ -77,7 +77,8 @@ PredictionModel::Formula LinearModel::formula() const {
           [binomial](Scores& scores) {
             if (!binomial) softmax(scores);
             for (std::size_t i = 0; binomial && i < 2; ++i) logistic(scores[i]);
-          }};
+          },
+          hashValue(terms_->coefficients, terms_->intercepts)};
 }
 
 }  // namespace iskra::ml

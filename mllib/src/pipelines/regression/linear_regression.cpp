@@ -14,7 +14,7 @@ using Eigen::VectorXd;
 ColumnPtr shifted(const ColumnPtr& column, double centre) {
   Buffer<double> values(column->size);
   simd::fill(values.data(), column->size,
-             [centre, x = column->doubles.data()](std::size_t row) { return x[row] - centre; });
+             [centre, x = column->doubles().data()](std::size_t row) { return x[row] - centre; });
   return doubleColumn(std::move(values));
 }
 

@@ -32,6 +32,8 @@ struct TreeModel::Forest {
       fail("a model's trees, weights, features and classes do not match");
     }
     scorer.emplace(trees, weights, outputs);
+    identity = hashValue(static_cast<int>(link), weights, base);
+    for (const Tree& tree : trees) identity = hashValue(identity, tree.nodes());
   }
 
   Link link;
@@ -39,6 +41,7 @@ struct TreeModel::Forest {
   std::vector<double> weights;
   std::vector<double> base;
   std::optional<TreeScorer> scorer;
+  std::uint64_t identity = 0;
 };
 
 TreeModel::TreeModel(Shape shape, Link link, std::vector<Tree> trees, std::vector<double> weights,
@@ -131,7 +134,7 @@ PredictionModel::Formula TreeModel::formula() const {
       if (opposed) logistic(column);
     }
   };
-  return {raw, toProbabilities};
+  return {raw, toProbabilities, forest_->identity};
 }
 
 }  // namespace iskra::ml
