@@ -42,13 +42,14 @@ Rdd<LabeledPoint> pointsOf(const DataFrame& rows) {
       [](const RecordBatch& batch, std::size_t row) {
         std::vector<int> indices;
         std::vector<double> values;
-        batch[0].forEachActive(row, [&](std::size_t slot, double value) {
+        const VectorRows& vectors = batch[0].vectors();
+        vectors.forEachActive(row, [&](std::size_t slot, double value) {
           indices.push_back(static_cast<int>(slot));
           values.push_back(value);
         });
-        return LabeledPoint{batch[1].doubles[row],
-                            batch[0].isSparse()
-                                ? Vector(static_cast<int>(batch[0].width), indices, values)
+        return LabeledPoint{batch[1].doubles()[row],
+                            vectors.isSparse()
+                                ? Vector(static_cast<int>(vectors.width), indices, values)
                                 : Vector(values)};
       }));
 }

@@ -9,9 +9,10 @@ namespace {
 double sumOfVectors(const DataFrame& table) {
   return table.batches()
       .map([](const RecordBatch& batch) {
+        const VectorRows& vectors = batch[0].vectors();
         double sum = 0;
         for (std::size_t row = 0; row < batch.rows; ++row)
-          batch[0].forEachActive(row, [&](std::size_t, double value) { sum += value; });
+          vectors.forEachActive(row, [&](std::size_t, double value) { sum += value; });
         return sum;
       })
       .sum();
