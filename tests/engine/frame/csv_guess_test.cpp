@@ -118,6 +118,16 @@ TEST(CsvNumbers, AreReadAsPeopleWriteThem) {
   EXPECT_EQ(readText("a,b\n-999.0,-999\n1.5,2\n", {.nullValue = "-999"}).rows, "NULL|NULL; 1.5|2");
 }
 
+TEST(CsvNumbers, TakeAGivenDecimalOrNarrowType) {
+  const TempFolder folder;
+  const std::string path = folder.write("a.csv", "price;n\n12345678901234567,89;300\n-0,005;\n");
+  const auto readAs = [&](const DataType& whole) {
+    return readCsv(sc(), path, {.types = {{"price", DataType::decimal(20, 2)}, {"n", whole}}});
+  };
+  EXPECT_EQ(textOf(readAs(parseTypeName("smallint"))), "12345678901234567.89|300; -0.01|NULL");
+  EXPECT_ERROR(readAs(parseTypeName("tinyint")).collect(), "a.csv", "300");
+}
+
 TEST(CsvNumbers, LongIdsStayExact) {
   for (const char* id : {"1234567890123456789", "9007199254740993", "-9007199254740993"}) {
     const std::string text = fmt::format("id\nNaN\n{}{}\n", repeated("1\n"), id);
@@ -312,6 +322,8 @@ TEST(CsvFiles, KeyValueFoldersAreColumns) {
     EXPECT_EQ(typesOf(data), "n:integer year:integer town:string");
     EXPECT_EQ(textOf(data), "1|2023|A/B; 2|2024|NULL; 3|2024|NULL");
     EXPECT_EQ(textOf(data.select({"year"})), "2023; 2024; 2024");
+    EXPECT_EQ(textOf(data.filter(col("year") == 2024 && col("n") > 2)), "3|2024|NULL");
+    EXPECT_EQ(data.filter(col("town").isNull()).count(), 2);
   }
   EXPECT_EQ(typesOf(readCsv(sc(), first)), "n:integer");
   EXPECT_EQ(typesOf(readCsv(sc(), folder / "run=1", {.types = {{"year", DataType::kString}}})),

@@ -118,7 +118,7 @@ struct RandomTable {
   explicit RandomTable(std::mt19937_64& random) : rows(1 + random() % 60) {
     for (auto count = 2 + random() % 5; schema.size() < count;) {
       schema.push_back(
-          {fmt::format("c{}", schema.size()), static_cast<DataType>(1 + random() % 6)});
+          {fmt::format("c{}", schema.size()), static_cast<DataType::Kind>(1 + random() % 6)});
     }
     for (Row& row : rows) {
       for (const Field& field : schema) {

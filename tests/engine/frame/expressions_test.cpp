@@ -20,8 +20,10 @@ TEST(Expressions, ArithmeticFollowsAnsiRules) {
             "9|6.5|14|3.5|1|-7; -5|-7.5|-14|-3.5|-1|7; NULL|NULL|NULL|NULL|NULL|NULL");
   EXPECT_ERROR(evaluate({{1, 0}}, {a / b}), "(a / b) divides by zero", "tryDivide");
   EXPECT_ERROR(evaluate({{INT64_MAX, 1}}, {a + b}), "overflows");
-  EXPECT_ERROR(evaluate({{"x", 1}}, {a + b}), "'a' is of type string", "cast");
-  EXPECT_ERROR(evaluate({{"x", 1}}, {a == b}), "string", "integer");
+  EXPECT_EQ(evaluate({{"2", 1}}, {a + b, a == b, a / b}), "3|false|2.0");
+  EXPECT_ERROR(evaluate({{"x", 1}}, {a + b}), "'x' in column 'a' cannot be cast to integer");
+  EXPECT_ERROR(evaluate({{true, 1}}, {a + b}), "'a' is of type boolean", "cast");
+  EXPECT_ERROR(evaluate({{true, 1}}, {a == b}), "boolean", "integer");
 }
 
 TEST(Expressions, LogicHasThreeValues) {

@@ -21,15 +21,12 @@ RC_GTEST_PROP(ShortCuts, ConstantsOnEitherSideActLikeColumns, ()) {
   const DataFrame data =
       createDataFrame(alone().parallelize(rows, 1),
                       detail::schemaOf({"x", "c"}, {rows[0][0].type(), constant.type()}));
-  const auto resultOf = [&](int operation, const Column& left, const Column& right) {
+  const auto resultOf = [&](const char* operation, const Column& left, const Column& right) {
     std::string text;
-    errorOf([&] {
-      text = textOf(
-          data.select({detail::binary(static_cast<detail::Operator>(operation), left, right)}));
-    });
+    errorOf([&] { text = textOf(data.select({callFunction(operation, {left, right})})); });
     return text;
   };
-  for (int operation = 0; operation < static_cast<int>(detail::Operator::kAnd); ++operation) {
+  for (const char* operation : {"+", "-", "*", "/", "%", "=", "!=", "<", "<=", ">", ">="}) {
     RC_ASSERT(resultOf(operation, "x", lit(constant)) == resultOf(operation, "x", "c"));
     RC_ASSERT(resultOf(operation, lit(constant), "x") == resultOf(operation, "c", "x"));
   }
