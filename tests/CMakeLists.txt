@@ -15,6 +15,8 @@ set(test_environment
 
 add_executable(probe programs/probe.cpp)
 target_link_libraries(probe PRIVATE iskra::engine)
+add_executable(tables-probe programs/tables_probe.cpp)
+target_link_libraries(tables-probe PRIVATE iskra::engine)
 add_executable(own-mpi programs/own_mpi.cpp)
 target_link_libraries(own-mpi PRIVATE iskra::engine MPI::MPI_CXX)
 add_executable(resumable programs/resumable.cpp)
@@ -55,6 +57,7 @@ function(iskra_add_mpi_tests folder)
 endfunction()
 
 iskra_add_mpi_tests(engine nlohmann_json::nlohmann_json MPI::MPI_CXX)
+iskra_add_mpi_tests(plan)
 iskra_add_mpi_tests(mllib iskra::mllib)
 
 # These run whole programs, as users do.

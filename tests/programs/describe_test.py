@@ -21,6 +21,11 @@ class CommandLine(DescribeTest):
         )
         self.assertEqual((rows, columns["_c0"]["min"], columns["_c1"]["max"]), (2, "café", 7))
 
+    def test_float_means_double(self):
+        path = self.write("data.csv", "price\n0.123456789012\n")
+        price = self.describe(path, "--type", "price=float")[1]["price"]
+        self.assertEqual((price["type"], price["max"]), ("double", 0.123456789012))
+
     def test_mistakes(self):
         path = self.write("data.csv", "price\n1\n")
         for ranks in (None, 2):

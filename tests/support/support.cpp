@@ -22,6 +22,11 @@ Context& alone() {
   return context;
 }
 
+Context& unoptimized() {
+  static Context context(Communicator::world(), {.optimize = false});
+  return context;
+}
+
 std::string errorOf(FunctionRef<void()> action) {
   try {
     action();

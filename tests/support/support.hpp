@@ -12,6 +12,8 @@ Context& sc();
 Context& starved();
 /// This rank alone: what the others must equal, bit for bit.
 Context& alone();
+/// All ranks, with the DataFrames' rules and short cuts off.
+Context& unoptimized();
 
 /// The message of the `Error` that `action` throws, or a text that says it threw none.
 std::string errorOf(FunctionRef<void()> action);
