@@ -113,11 +113,11 @@ Day readDay(Cursor& in, bool dayFirst) {
   return {year, startsWithDay ? second : first, startsWithDay ? first : second, in.digits() == 2};
 }
 
-/// Microseconds from midnight UTC.
-std::int64_t readTime(Cursor& in) {
+/// Moves `moment` on from its midnight.
+void addTime(Cursor& in, Moment& moment) {
   int hour = in.number(1, 2);
   in.require(in.skip(':'));
-  int minute = in.number(2, 2);
+  const int minute = in.number(2, 2);
   const int second = in.skip(':') ? in.number(2, 2) : 0;
   std::int64_t micros = 0;
   if (in.skip('.')) {
@@ -134,10 +134,10 @@ std::int64_t readTime(Cursor& in) {
     in.require(word.empty() || word == "z" || word == "utc" || word == "gmt");
   }
   if (const int sign = in.skip('+') ? 1 : in.skip('-') ? -1 : 0) {
-    hour -= sign * in.number(2, 2);
-    if (in.skip(':') || in.atDigit()) minute -= sign * in.number(2, 2);
+    moment.offset = sign * 3600 * in.number(2, 2);
+    if (in.skip(':') || in.atDigit()) moment.offset += sign * 60 * in.number(2, 2);
   }
-  return ((hour * 60 + minute) * 60 + second) * kMicrosPerSecond + micros;
+  moment.micros += ((hour * 60 + minute) * 60 + second - moment.offset) * kMicrosPerSecond + micros;
 }
 
 /// The seconds east of UTC in "+1", "-05:30" or "+0530".
@@ -226,7 +226,7 @@ std::optional<Moment> parseMoment(std::string_view text, bool dayFirst, int firs
                 .hasShortYear = day.hasShortYear};
   in.skip(',');
   moment.hasTime = in.skip('T') || in.skip(' ');
-  if (moment.hasTime) moment.micros += readTime(in);
+  if (moment.hasTime) addTime(in, moment);
   return in.finished() && !text.ends_with(',') ? std::optional(moment) : std::nullopt;
 }
 

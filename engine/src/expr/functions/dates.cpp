@@ -108,7 +108,9 @@ std::optional<Signature> laterBy(const Arguments& arguments) {
 
 std::optional<Signature> earlierOrBetween(const Arguments& arguments) {
   if (arguments.size() != 2) return std::nullopt;
-  const auto isTime = [](const DataType& type) { return isDatetime(type) || type == kString; };
+  const auto isTime = [](const DataType& type) {
+    return isDatetime(type) || type == kString || type == kNull;
+  };
   if (!isTime(arguments.type(0)) || !isTime(arguments.type(1)) ||
       !isDatetime(arguments.commonType()))
     return shifting<-1>(arguments.type(0), arguments.type(1), arguments.constant(1));

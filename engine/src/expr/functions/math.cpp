@@ -76,14 +76,14 @@ ColumnPtr roundDoubles(const DataType& type, const ColumnData& column, double sc
 
 ColumnPtr roundReals(const ColumnPtr& column, int places) {
   constexpr int kMostPlaces = 308;
-  if (places > kMostPlaces) return column;
-  if (places >= -kMostPlaces) {
+  if (places >= -kMostPlaces && places <= kMostPlaces) {
     return (places >= 0
                 ? roundDoubles<true>
                 : roundDoubles<false>)(column->type, *column, std::pow(10.0, std::abs(places)));
   }
   return mapAllRows(column->type, column->size, column->validity, [&](std::size_t row) {
-    return std::isfinite(column->real(row)) ? 0 : column->real(row);
+    const double value = column->real(row);
+    return places < 0 && std::isfinite(value) ? 0 : value + 0.0;
   });
 }
 
