@@ -59,7 +59,7 @@ def cases() -> Iterator[Case]:
     yield from calls("exp log2 log10 log1p sin cos tan", DOUBLES[1:5])
     yield from calls("power atan2 <=> >= least", DOUBLES[:5], DOUBLES[:5])
     yield from calls("round", NUMBERS, of("constant", "1", "-1", "-400", "400"))
-    yield from calls("length upper lower trim ltrim rtrim", TEXTS + [DECIMALS[0], DATES[0]])
+    yield from calls("length upper lower trim ltrim rtrim", [*TEXTS, DECIMALS[0], DATES[0]])
     yield from calls("concat instr contains startswith endswith", TEXTS[::2], TEXTS[3:] + TEXTS[:1])
     yield from calls("like", TEXTS[:3], of("string", "%", "_%ß_ ", "%\\%", ""))
     positions = of("int32", "0", "2", "-3", "100", None)
@@ -81,7 +81,7 @@ def departs(name: str, arguments: list[Argument]) -> bool:
     """Whether the manual's table of departures has the case."""
     kinds = [kind for kind, _ in arguments]
     text = arguments[0][1] or ""
-    if name == "/":
+    if name in ("/", "greatest"):
         return "string" in kinds
     if name == "+":
         return sorted(kinds) == ["bigint", "date"]
@@ -89,8 +89,15 @@ def departs(name: str, arguments: list[Argument]) -> bool:
         return kinds[0] != "string" and len(text.partition(".")[0].replace(" ", "")) > 18
     if name in ("cast:float", "cast:double") and text == "1d":
         return True
-    java_adds_digit = {("cast:float", "2147483647"), ("cast:double", "5e-324")}
-    return (name, text) in java_adds_digit | {("cast:string", "5e-324")}
+    # The last digit differs, or Spark rounds a decimal to 34 digits.
+    return (name, *(text for _, text in arguments)) in {
+        ("cast:float", "2147483647"),
+        ("cast:string", "5e-324"),
+        ("ln", "3"),
+        ("exp", "1"),
+        ("power", "2.5", "2.5"),
+        ("negative", DECIMALS[2][1]),
+    }
 
 
 def sql_of(name: str, arguments: list[Argument]) -> str:

@@ -11,7 +11,7 @@ namespace F = functions;
 const Names kComparisons{"=", "!=", "<", "<=", ">", ">=", "<=>"};
 
 Term literal(const Value& value) {
-  return {lit(value), value.type(), [value](const Row&) { return value; }};
+  return {lit(value), value.type(), [value](const Row&) { return Value(value); }};
 }
 
 /// Null where `input` is.

@@ -42,6 +42,16 @@ Json answerTo(const std::string& name, const Json& arguments) {
 Json expectedOf(const Json& line) {
   if (line.size() == 2) return Json::array();
   std::string type = line[2];
+  // Iskra has one type for all intervals of days.
+  if (type == "interval day")
+    return {"interval day to second",
+            line[3].is_null()
+                ? Json()
+                : Json(std::regex_replace(line[3].get<std::string>(), std::regex("' DAY"),
+                                          " 00:00:00' DAY TO SECOND"))};
+  // Java may print one more digit of the same double.
+  if (type == "double" && !line[3].is_null())
+    return {type, Value(std::strtod(line[3].get<std::string>().c_str(), nullptr)).toString()};
   // In C++, a function's integer has 64 bits unless an operand's type decides.
   const bool followsOperands =
       std::regex_match(line[0].get<std::string>(),
