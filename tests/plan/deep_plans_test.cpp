@@ -62,5 +62,12 @@ TEST(DeepPlan, OfChainedFiltersDoesNotOverflowTheStack) {
   EXPECT_EQ(textOf(table), "[2000] [2001] [2002] [2003] [2004]");
 }
 
+TEST(DeepPlan, OfUnionsWithItselfDoesNotMultiplyThePartitions) {
+  DataFrame table = numbers(sc(), "i", 10);
+  for (int step = 0; step < 22; ++step)
+    table = table.unionWith(table.select({(col("i") + 1).alias("i")})).distinct();
+  EXPECT_EQ(table.count(), 32);
+}
+
 }  // namespace
 }  // namespace iskra::test

@@ -155,7 +155,18 @@ Relation Executor::unite(const PlanPtr& plan) {
     parts.push_back(part.batches.node());
     isCheap = isCheap && part.isCheap;
   }
-  return {Rdd<RecordBatch>(detail::unionNode(std::move(parts))), all.columns, isCheap};
+  Relation united{Rdd<RecordBatch>(detail::unionNode(std::move(parts))), all.columns, isCheap};
+
+  // A loop of union and distinct would double the partitions in each round.
+  constexpr int kManyPartitions = 256;
+  const int partitions = united.batches.node()->layout().size();
+  const auto deserved = [](double rows) {
+    return detail::partitionsForRows(static_cast<std::uint64_t>(std::min(rows, 0x1p60)));
+  };
+  if (partitions <= kManyPartitions || partitions <= 4 * deserved(estimator().rows(plan)))
+    return united;
+  const auto rows = static_cast<double>(united.materialize());
+  return {mergeSmallBatches(united.batches.coalesce(deserved(rows))), all.columns};
 }
 
 // What has been shuffled already is counted as it is. Otherwise counting needs no column.
