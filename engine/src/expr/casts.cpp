@@ -319,6 +319,7 @@ std::optional<Signature> castSignature(const DataType& from, const DataType& to,
 }
 
 ColumnPtr tryCast(const ColumnPtr& column, const DataType& to) {
+  if (column->type == to) return column;
   Mask lost = noRows(column->size);
   return conversionFor(column->type, to).value().convert(column, lost);
 }

@@ -1,47 +1,51 @@
+#include <cmath>
+
 #include "base/text/scalars.hpp"
 #include "column/keys/sort_keys.hpp"
 #include "expr/casts.hpp"
-#include "expr/functions/kernels.hpp"
 #include "frame/columns.hpp"
+#include "iskra/column/column_builder.hpp"
+#include "iskra/detail/column/widened.hpp"
 
 namespace iskra {
 namespace {
 
 using enum DataType::Kind;
 
+/// In the order of a sort, where NaN comes last.
+bool isLess(const ColumnData& a, std::size_t i, const ColumnData& b, std::size_t j) {
+  if (a.is<Strings>()) return a.text(i) < b.text(j);
+  if (!isFloating(a.type)) return a.whole(i) < b.whole(j);
+  return !std::isnan(a.real(i)) && !(a.real(i) >= b.real(j));
+}
+
 /// One column's figures so far.
 struct Tally {
   std::int64_t count = 0;
   std::int64_t nulls = 0;
   StatCounter numbers;
-  /// Each has one row, or is null.
-  ColumnPtr least;
-  ColumnPtr greatest;
+  /// The least and the greatest value, or null.
+  ColumnPtr extremes;
 
   void merge(const Tally& later) {
     count += later.count;
     nulls += later.nulls;
     numbers.merge(later.numbers);
-    if (later.least) widen(later.least, later.greatest);
+    if (later.extremes) widen(*later.extremes, 0, 1);
   }
 
-  void widen(const ColumnPtr& low, const ColumnPtr& high) {
-    if (!least || detail::anyRow(expr::compare(low, least, 1, false))) least = low;
-    if (!greatest || detail::anyRow(expr::compare(greatest, high, 1, false))) greatest = high;
-  }
-
-  void widen(const ColumnData& column, std::size_t low, std::size_t high) {
-    const auto cellAt = [&](std::size_t row) {
-      ColumnBuilder one(column.type);
-      one.addFrom(column, row);
-      return one.finish();
-    };
-    const ColumnPtr first = cellAt(low);
-    widen(first, low == high ? first : cellAt(high));
+  void widen(const ColumnData& column, std::size_t least, std::size_t greatest) {
+    const bool lower = !extremes || isLess(column, least, *extremes, 0);
+    const bool higher = !extremes || isLess(*extremes, 1, column, greatest);
+    if (!lower && !higher) return;
+    ColumnBuilder both(column.type);
+    lower ? both.addFrom(column, least) : both.addFrom(*extremes, 0);
+    higher ? both.addFrom(column, greatest) : both.addFrom(*extremes, 1);
+    extremes = both.finish();
   }
 
   static auto fields(auto& self) {
-    return std::tie(self.count, self.nulls, self.numbers, self.least, self.greatest);
+    return std::tie(self.count, self.nulls, self.numbers, self.extremes);
   }
 };
 
@@ -98,8 +102,10 @@ void addColumn(ColumnPtr column, Buffer<double>& numbers, Tally& tally) {
     for (auto* end : {&least, &greatest}) {
       if (isFloating(type) && *end == 0) *end = *std::ranges::find(values.span(), *end);
     }
-    tally.widen(makeColumn(type, Buffer<decltype(least)>(1, least)),
-                makeColumn(type, Buffer<decltype(least)>(1, greatest)));
+    Buffer<decltype(least)> both;
+    both.append(std::array{least, greatest});
+    ColumnPtr range = makeColumn(type, std::move(both));
+    tally.extremes ? tally.widen(*range, 0, 1) : void(tally.extremes = std::move(range));
   };
   switch (detail::domainOf(type)) {
     case detail::Domain::kText: return addTexts(*column, numbers, tally);
@@ -142,8 +148,8 @@ std::vector<ColumnSummary> DataFrame::summarize() const {
          .nulls = tally.nulls,
          .mean = tally.numbers.count() > 0 ? tally.numbers.mean() : Value(),
          .stddev = tally.numbers.count() > 1 ? tally.numbers.sampleStdev() : Value(),
-         .min = tally.least ? tally.least->value(0) : Value(),
-         .max = tally.greatest ? tally.greatest->value(0) : Value()});
+         .min = tally.extremes ? tally.extremes->value(0) : Value(),
+         .max = tally.extremes ? tally.extremes->value(1) : Value()});
   }
   return summaries;
 }
