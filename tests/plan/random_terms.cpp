@@ -11,7 +11,7 @@ namespace F = functions;
 const Names kComparisons{"=", "!=", "<", "<=", ">", ">=", "<=>"};
 
 Term literal(const Value& value) {
-  return {lit(value), value.type(), [value](const Row&) { return Value(value); }};
+  return {lit(value), value.type(), [value](const Row&) { return value; }};
 }
 
 /// Null where `input` is.
@@ -47,7 +47,7 @@ std::optional<Term> RandomTerms::columnWhere(const std::function<bool(const Data
 }
 
 Term RandomTerms::constant(const DataType& type) {
-  const Value value = dice_.oneIn(10) ? Value() : anyValue(dice_, type, !dice_.oneIn(4));
+  Value value = dice_.oneIn(10) ? Value() : anyValue(dice_, type, !dice_.oneIn(4));
   return {lit(value).cast(type), type, [value](const Row&) { return value; }};
 }
 
